@@ -1,0 +1,54 @@
+"""What the training loop and the Gymnasium face need from a task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Step(NamedTuple):
+    """One step of every copy of a task. The next call may overwrite these arrays."""
+
+    observations: NDArray[np.float64]
+    rewards: NDArray[np.float64]
+    costs: NDArray[np.float64]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    # A goal reached on Point, the target pose held on Adroit, arrival on MetaDrive.
+    successes: NDArray[np.bool_]
+
+
+class BatchedTask(ABC):
+    """Several copies of one task, stepped together. The caller resets a copy whose episode ends."""
+
+    def __init__(self, count: int, observation_size: int, action_size: int) -> None:
+        self.count = count
+        self.observation_size = observation_size
+        self.action_size = action_size
+        self.result = Step(
+            np.zeros((count, observation_size)),
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+            np.zeros(count, np.bool_),
+        )
+
+    @abstractmethod
+    def reset(
+        self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
+    ) -> None:
+        """Start an episode in one copy and write its row of `result.observations`.
+
+        The episode must depend on `rng` and the actions alone, never on earlier episodes:
+        checkpoints hold no simulator state.
+        """
+
+    @abstractmethod
+    def step(self, actions: NDArray[np.floating]) -> Step:
+        """Advance every copy and return `result`. Actions are unclipped; [-1, 1] is full range."""
+
+    def close(self) -> None:  # noqa: B027
+        """Release the simulator."""
