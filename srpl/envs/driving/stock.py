@@ -1,0 +1,54 @@
+"""MetaDrive's own SafeMetaDriveEnv with the paper's settings."""
+
+import logging
+from typing import Any
+from unittest import mock
+
+from srpl.errors import UserError
+
+try:
+    import cv2  # noqa: F401
+except ImportError as error:
+    if isinstance(error, ModuleNotFoundError):
+        raise
+    raise UserError(
+        f"MetaDrive imports OpenCV, which cannot load a system library ({error}). "
+        "On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"
+    ) from error
+
+from metadrive.engine.base_engine import BaseEngine
+from metadrive.engine.engine_utils import engine_initialized
+from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
+
+SCENARIOS = 100
+HORIZON = 1500
+OBSERVATION_SIZE = 259
+ACTION_SIZE = 2
+
+PAPER_CONFIG: dict[str, Any] = {
+    "num_scenarios": SCENARIOS,
+    "horizon": HORIZON,
+    "crash_vehicle_penalty": 1.0,
+    "crash_object_penalty": 0.5,
+    "out_of_road_penalty": 1.0,
+    "log_level": logging.ERROR,
+}
+
+
+def make_stock_env(**overrides: Any) -> SafeMetaDriveEnv:
+    """The unmodified environment, with its engine started. `reset(seed=k)` picks scenario k."""
+    return start(SafeMetaDriveEnv, overrides)
+
+
+def start(env_class: type[SafeMetaDriveEnv], overrides: dict[str, Any]) -> SafeMetaDriveEnv:
+    """Build an environment and start its engine offline."""
+    if engine_initialized():
+        raise UserError(
+            "MetaDrive runs one environment per process: close the open one first, "
+            "or use another process."
+        )
+    env = env_class(PAPER_CONFIG | overrides)
+    # The engine would download its 3D models into site-packages. Only rendering needs them.
+    with mock.patch.object(BaseEngine, "try_pull_asset"):
+        env.lazy_init()
+    return env
