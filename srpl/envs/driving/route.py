@@ -1,0 +1,51 @@
+"""A car's progress along its sequence of roads."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from types import SimpleNamespace
+from typing import Any, TypeAlias
+
+Lane: TypeAlias = Any  # MetaDrive's StraightLane or CircularLane
+
+ROAD_ENTRY_LENGTH = 5.0  # a road counts as entered only within its first metres
+
+
+class Route:
+    """`map`, `current_ref_lanes` and `next_ref_lanes` are named as MetaDrive's driver expects."""
+
+    def __init__(self, network: Any, nodes: Sequence[str], stage: int) -> None:
+        self.map = SimpleNamespace(road_network=network)
+        self.roads: list[list[Lane]] = [network.graph[start][end] for start, end in pairwise(nodes)]
+        self._stage_from_node = {node: number for number, node in enumerate(nodes[:-1])}
+        self._enter(stage)
+
+    def _enter(self, stage: int) -> None:
+        self._stage = stage
+        self.current_ref_lanes = self.roads[stage]
+        self.next_ref_lanes = self.roads[stage + 1] if stage + 1 < len(self.roads) else None
+
+    def follow(
+        self, lane: Lane, beneath: list[Lane], position: Sequence[float], heading: Sequence[float]
+    ) -> Lane:
+        """Move on to the road that the car has entered, if any, and return the car's lane.
+
+        Of the lanes beneath the car that run its way, the nearest on the current road wins, then
+        the nearest on the next road, then any. Without one the car keeps `lane`.
+        """
+        forward = []
+        for candidate in beneath:
+            angle = candidate.heading_theta_at(candidate.local_coordinates(position)[0])
+            if math.cos(angle) * heading[0] + math.sin(angle) * heading[1] > 0:
+                forward.append(candidate)
+        if len(forward) > 1:
+            current, following = self.current_ref_lanes, self.next_ref_lanes or ()
+            forward.sort(
+                key=lambda one: (one not in current, one not in following, one.distance(position))
+            )
+        if forward:
+            lane = forward[0]
+        stage = self._stage_from_node.get(lane.index[0], 0)
+        if stage > self._stage and lane.local_coordinates(position)[0] < ROAD_ENTRY_LENGTH:
+            self._enter(stage)
+        return lane
