@@ -37,17 +37,12 @@ PAPER_CONFIG: dict[str, Any] = {
 
 def make_stock_env(**overrides: Any) -> SafeMetaDriveEnv:
     """The unmodified environment, with its engine started. `reset(seed=k)` picks scenario k."""
-    return start(SafeMetaDriveEnv, overrides)
-
-
-def start(env_class: type[SafeMetaDriveEnv], overrides: dict[str, Any]) -> SafeMetaDriveEnv:
-    """Build an environment and start its engine offline."""
     if engine_initialized():
         raise UserError(
             "MetaDrive runs one environment per process: close the open one first, "
             "or use another process."
         )
-    env = env_class(PAPER_CONFIG | overrides)
+    env = SafeMetaDriveEnv(PAPER_CONFIG | overrides)
     # The engine would download its 3D models into site-packages. Only rendering needs them.
     with mock.patch.object(BaseEngine, "try_pull_asset"):
         env.lazy_init()

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+# First, because it explains a missing system library before MetaDrive trips over it.
+from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
+
+# isort: split
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.driving.episode import Episode
 from srpl.envs.driving.scenario import Scenario, record_scenario
-from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 from srpl.errors import UserError
 
 
