@@ -1,0 +1,1 @@
+"""The tasks: batched simulators and their Gymnasium faces."""

@@ -1,0 +1,10 @@
+"""`snakemake --cores N TARGET`; docs/workflow.md lists the targets and the --config keys."""
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/runs.smk"

@@ -1,0 +1,9 @@
+name: srpl-repro
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.lock
+      - --editable .

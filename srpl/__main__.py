@@ -1,0 +1,3 @@
+from srpl.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The training loop and a short file for each update rule."""

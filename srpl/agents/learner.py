@@ -1,0 +1,80 @@
+"""One on-policy update: advantages, then the actor, then the critics."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+
+import numpy as np
+
+from srpl.agents.batch import Batch, estimate, flat
+from srpl.agents.policy import GaussianPolicy
+from srpl.agents.registry import ALGORITHMS
+from srpl.agents.rule import Advantages, UpdateRule
+from srpl.agents.stopwatch import Stopwatch
+from srpl.agents.trust_region import TINY, TrustRegion
+from srpl.nets.fitting import Fitter
+from srpl.nets.mlp import MLP
+from srpl.runs.settings import Settings
+from srpl.runs.state import Arrays, gather_arrays
+
+
+class Learner:
+    def __init__(
+        self, input_size: int, action_size: int, settings: Settings, stopwatch: Stopwatch
+    ) -> None:
+        assert settings.critic and settings.trust_region
+        self._gamma, self._stopwatch = settings.gamma, stopwatch
+        self._critic, self._trust_region = settings.critic, settings.trust_region
+        self.rule: UpdateRule = resolve_name(ALGORITHMS[settings.algo].rule)(settings)
+        rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
+        self.policy = GaussianPolicy([*sizes, action_size], rng)
+        signals = ("reward", "cost") if self.rule.needs_cost_critic else ("reward",)
+        self.critics = {signal: MLP([*sizes, 1], rng) for signal in signals}
+        self._fitters = {
+            signal: Fitter(
+                critic,
+                self._critic.learning_rate,
+                l2=self._critic.l2,
+                max_gradient_norm=self._critic.max_gradient_norm,
+            )
+            for signal, critic in self.critics.items()
+        }
+
+    def estimate(self, batch: Batch) -> tuple[Advantages, dict[str, np.ndarray]]:
+        """The advantages for the actor, and each critic's targets."""
+        signals = {"reward": batch.rewards, "cost": batch.costs}
+        centred, targets = {"cost": np.zeros(batch.costs.size)}, {}
+        for signal, critic in self.critics.items():
+            raw, targets[signal] = estimate(
+                batch, signals[signal], critic, self._gamma, self._critic.gae_lambda
+            )
+            centred[signal] = raw - raw.mean()
+        reward = centred["reward"] / (centred["reward"].std() + TINY)
+        return Advantages(reward, centred["cost"]), targets
+
+    def update(
+        self, batch: Batch, episode_cost: float, shuffles: Sequence[np.ndarray]
+    ) -> dict[str, float]:
+        """`shuffles` holds an order of the flattened batch for each of the critics' passes."""
+        inputs, actions = flat(batch.inputs), flat(batch.actions)
+        advantages, targets = self.estimate(batch)
+        self._stopwatch.lap("critics")
+        region = TrustRegion(self.policy, inputs, actions, self._trust_region)
+        log = self.rule.update(region, advantages, episode_cost)
+        log["policy_std"] = np.exp(self.policy.log_std).mean()
+        self._stopwatch.lap("actor update")
+        for signal, fitter in self._fitters.items():
+            losses = [
+                fitter.fit(inputs, targets[signal], order, self._critic.batch_size)
+                for order in shuffles
+            ]
+            log[f"{signal}_critic_loss"] = sum(losses) / len(losses)
+        self._stopwatch.lap("critics")
+        return log
+
+    def weights(self) -> Arrays:
+        critics = {f"{signal}_critic": critic for signal, critic in self.critics.items()}
+        return gather_arrays(policy=self.policy, **critics)
+
+    def arrays(self) -> Arrays:
+        fitters = {f"{signal}_adam": fitter for signal, fitter in self._fitters.items()}
+        return gather_arrays(rule=self.rule, **fitters)

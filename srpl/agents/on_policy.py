@@ -1,0 +1,53 @@
+"""The on-policy loop that CPO, TRPO-PID, SauteRL and CRPO share, with or without SRPL."""
+
+from srpl.agents.learner import Learner
+from srpl.agents.rollout import Rollout
+from srpl.agents.stopwatch import Stopwatch
+from srpl.envs.base import BatchedTask
+from srpl.envs.registry import TASKS
+from srpl.runs.settings import Settings
+from srpl.runs.state import Arrays, gather_arrays
+
+
+class OnPolicyAgent:
+    resumable = True
+
+    def __init__(self, settings: Settings, task: BatchedTask | None = None) -> None:
+        spec = TASKS[settings.env]
+        options = {option: getattr(settings, option) for option in spec.options}
+        self.settings, self.stopwatch = settings, Stopwatch()
+        self.task = task or spec.build(settings.environments, **options)
+        self.rollout = Rollout(self.task, settings, self.stopwatch)
+        sizes = self.rollout.input_size, self.task.action_size
+        self.learner = Learner(*sizes, settings, self.stopwatch)
+
+    def train_epoch(self, epoch: int) -> dict[str, float]:
+        """Collect, update, and return the epoch's columns of progress.csv."""
+        settings, s2c = self.settings, self.rollout.s2c
+        assert settings.critic
+        self.stopwatch.lap("other")
+        batch = self.rollout.collect(self.learner.policy, epoch)
+        log = self.rollout.episodes.statistics()
+        rng = settings.rng("minibatches", epoch)
+        shuffles = [rng.permutation(batch.rewards.size) for _ in range(settings.critic.passes)]
+        log |= self.learner.update(batch, log["episode_cost"], shuffles)
+        return log | (s2c.take_statistics() if s2c else {})
+
+    def weights(self) -> Arrays:
+        """What it takes to act: the networks and the statistics they were trained with."""
+        s2c = self.rollout.s2c
+        inputs = gather_arrays(normaliser=self.rollout.normaliser, s2c=s2c and s2c.network)
+        return self.learner.weights() | inputs
+
+    def arrays(self) -> Arrays:
+        """What it takes to carry on. Epochs start new episodes, so no simulator state is needed."""
+        rollout = self.rollout
+        return self.weights() | gather_arrays(
+            learner=self.learner,
+            episodes=rollout.episodes,
+            cost_normaliser=rollout.cost_normaliser,
+            s2c=rollout.s2c,
+        )
+
+    def close(self) -> None:
+        self.task.close()

@@ -1,0 +1,26 @@
+"""A diagonal Gaussian policy whose log σ is learned and does not depend on the state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from srpl.nets.mlp import MLP
+
+
+class GaussianPolicy:
+    """Steps and gradients are flat vectors: log σ, then the mean network's parameters."""
+
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
+        self.mean = MLP(sizes, rng)
+        self.log_std = np.zeros(sizes[-1], np.float32)
+
+    @property
+    def parameters(self) -> np.ndarray:
+        return np.concatenate([self.log_std, self.mean.parameters])
+
+    @parameters.setter
+    def parameters(self, values: np.ndarray) -> None:
+        self.log_std[:], self.mean.parameters[:] = np.split(values, [len(self.log_std)])
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"log_std": self.log_std, **self.mean.arrays()}

@@ -1,0 +1,162 @@
+"""Collecting one epoch of experience with a fixed policy."""
+
+import numpy as np
+
+from srpl.agents.batch import Batch
+from srpl.agents.episodes import EpisodeLog
+from srpl.agents.policy import GaussianPolicy
+from srpl.agents.saute import SafetyBudget
+from srpl.agents.stopwatch import Stopwatch
+from srpl.compiled import kernel
+from srpl.envs.base import BatchedTask
+from srpl.errors import DivergedError
+from srpl.nets.mlp import aligned_zeros
+from srpl.nets.normaliser import Normaliser
+from srpl.runs.settings import Settings
+from srpl.s2c.model import S2C
+
+REWARD, COST, SUCCESS, TERMINATED, ENDED = range(5)
+
+
+class Rollout:
+    """The policy's input is the normalised observation, then S2C's output, then Saute's budget."""
+
+    def __init__(self, task: BatchedTask, settings: Settings, stopwatch: Stopwatch) -> None:
+        self.task, self.settings, self._stopwatch = task, settings, stopwatch
+        size = task.observation_size
+        self.episodes = EpisodeLog(settings.episode_window)
+        self.normaliser = Normaliser(size) if settings.normalise_observations else None
+        self.cost_normaliser = Normaliser(1) if settings.normalise_costs else None
+        self.s2c = self.budget = None
+        if settings.s2c:
+            self.s2c = S2C(size, settings.hidden_sizes, settings.s2c, settings.rng("initial s2c"))
+        if settings.saute:
+            self.budget = SafetyBudget(task.count, settings.cost_limit, settings.saute)
+        self._observed = slice(size)
+        self._predicted = slice(size, size + (self.s2c.size if self.s2c else 0))
+        self.input_size = self._predicted.stop + (self.budget is not None)
+
+        steps = settings.steps_per_epoch // task.count
+        self._inputs = aligned_zeros(steps + 1, task.count, self.input_size)
+        self._outcomes = np.zeros((steps, 5, task.count))
+
+    def collect(self, policy: GaussianPolicy, epoch: int) -> Batch:
+        task, inputs, outcomes, lap = self.task, self._inputs, self._outcomes, self._stopwatch.lap
+        task_rng, action_rng, s2c_rng = (
+            self.settings.rng(stream, epoch) for stream in ("task", "actions", "s2c")
+        )
+        steps, everyone = len(outcomes), np.arange(task.count)
+        actions = action_rng.standard_normal((steps, task.count, task.action_size), np.float32)
+        actions *= np.exp(policy.log_std)
+        rewards, costs = outcomes[:, REWARD], outcomes[:, COST]
+        rewards = np.empty_like(rewards) if self.budget else rewards
+        costs = np.empty_like(costs) if self.cost_normaliser else costs
+        starts, final_inputs = np.zeros(task.count, np.int64), []
+
+        # As in OmniSafe, every epoch starts new episodes.
+        self._reset(everyone, task_rng)
+        self.encode(task.result.observations, inputs[0])
+        for t in range(steps):
+            if not _add_finite(policy.mean(inputs[t]), actions, t):
+                raise DivergedError("the policy chose an action that is not finite")
+            lap("policy")
+            step = task.step(actions[t])
+            lap("simulator")
+            any_ended = _record(outcomes, t, *step[1:])
+            if self.budget:
+                rewards[t] = self.budget.spend(step.costs, step.rewards)
+            if self.cost_normaliser:
+                costs[t] = self.cost_normaliser(step.costs.reshape(-1, 1))[:, 0]
+            if any_ended:
+                ended = outcomes[t, ENDED].nonzero()[0]
+                final_observations = step.observations[ended]
+                self._reset(ended, task_rng)
+                # OmniSafe has refilled Saute's budget by now, so time limits bootstrap with z = 1.
+                final = np.empty((len(ended), self.input_size), np.float32)
+                self.encode(final_observations, final, ended)
+                final_inputs.append(final)
+                for env in ended:
+                    self._finish_path(env, starts[env], t + 1, cut=False)
+                starts[ended] = t + 1
+            if self.s2c:
+                lap("policy")
+                self.s2c.advance(task.count, s2c_rng)
+                lap("s2c")
+            self.encode(step.observations, inputs[t + 1])
+
+        path_ends = outcomes[:, ENDED] > 0
+        cut = ~path_ends[-1]
+        for env in everyone[cut]:
+            self._finish_path(env, starts[env], steps, cut=True)
+        last_inputs = inputs[steps].copy()
+        if not cut.all():
+            last_inputs[~cut] = final_inputs.pop()
+        path_ends[-1] = True
+        terminated, finals = outcomes[:, TERMINATED] > 0, np.vstack([*final_inputs, last_inputs])
+        lap("policy")
+        return Batch(inputs[:steps], actions, rewards, costs, terminated, path_ends, finals)
+
+    def encode(
+        self,
+        observations: np.ndarray,
+        out: np.ndarray,
+        envs: np.ndarray | slice = np.s_[:],
+        learn: bool = True,
+    ) -> None:
+        """Write the policy's inputs for these environments' raw observations."""
+        if self.normaliser:
+            observed = self.normaliser(observations, learn)
+        else:
+            observed = observations.astype(np.float32)
+        out[:, self._observed] = observed
+        if self.s2c:
+            out[:, self._predicted] = self.s2c(observed)
+        if self.budget:
+            out[:, -1] = self.budget.remaining[envs]
+
+    def _reset(self, envs: np.ndarray, rng: np.random.Generator) -> None:
+        self._stopwatch.lap("policy")
+        for env in envs.tolist():
+            self.task.reset(env, rng)
+        if self.budget:
+            self.budget.remaining[envs] = 1
+        self._stopwatch.lap("simulator")
+
+    def _finish_path(self, env: int, start: int, stop: int, cut: bool) -> None:
+        rewards, costs, successes = self._outcomes[start:stop, : SUCCESS + 1, env].T
+        self.episodes.add(rewards, costs, successes, cut)
+        if self.s2c:
+            inputs = self._inputs[start:stop, env]
+            self.s2c.add_episode(inputs[:, self._observed], inputs[:, self._predicted], costs)
+
+
+@kernel
+def _add_finite(means: np.ndarray, actions: np.ndarray, t: int) -> bool:
+    """Add the means to step t's noise. False if an action is NaN or infinite."""
+    finite = True
+    for env in range(len(means)):
+        for i in range(means.shape[1]):
+            actions[t, env, i] += means[env, i]
+            finite &= np.isfinite(actions[t, env, i])
+    return finite
+
+
+@kernel
+def _record(
+    outcomes: np.ndarray,
+    t: int,
+    rewards: np.ndarray,
+    costs: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    successes: np.ndarray,
+) -> bool:
+    """Store step t. True if any episode ended."""
+    any_ended = False
+    for env in range(len(rewards)):
+        ended = terminated[env] or truncated[env]
+        outcomes[t, REWARD, env], outcomes[t, COST, env] = rewards[env], costs[env]
+        outcomes[t, SUCCESS, env] = successes[env]
+        outcomes[t, TERMINATED, env], outcomes[t, ENDED, env] = terminated[env], ended
+        any_ended |= ended
+    return any_ended

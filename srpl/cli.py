@@ -1,0 +1,138 @@
+"""The `srpl` command. Each subcommand imports what it needs, so that --help is quick."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from srpl.errors import DivergedError, UserError
+
+app = typer.Typer(
+    help="Replicate 'Safety Representations for Safer Policy Learning' (ICLR 2025).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Env = Annotated[str, Option(metavar="TASK", help="For example PointGoal1.")]
+Algo = Annotated[str, Option(metavar="NAME", help="For example CPO. SR-CPO means CPO --srpl.")]
+Srpl = Annotated[bool, Option("--srpl", help="Append the S2C model's output to observations.")]
+Changes = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting; `srpl settings` lists them."),
+]
+Config = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="As in Snakemake's --config; repeatable.")
+]
+
+
+def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
+    for pair in pairs or []:
+        if "=" not in pair:
+            raise UserError(f"expected KEY=VALUE, not {pair!r}")
+    return [(key.strip(), value.strip()) for key, value in (p.split("=", 1) for p in pairs or [])]
+
+
+@app.command()
+def train(
+    env: Env,
+    algo: Algo,
+    out: Annotated[Path, Option(metavar="RUN_FOLDER", help="Created if missing.")],
+    srpl: Srpl = False,
+    seed: int = 0,
+    steps: Annotated[str | None, Option(metavar="N", help="Default: the paper's.")] = None,
+    changes: Changes = None,
+    engine: Annotated[str | None, Option(metavar="fast|reference", help="Default: fast.")] = None,
+    checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 120,
+) -> None:
+    """Train one run. Started again, it resumes; once complete, it does nothing."""
+    from srpl.agents.registry import find_method
+    from srpl.reference.environment import enter_reference
+    from srpl.runs.folder import RunFolder
+    from srpl.runs.resolve import canonical_changes, resolve
+
+    named = [
+        (key, value) for key, value in (("steps", steps), ("engine", engine)) if value is not None
+    ]
+    algorithm, prefixed = find_method(algo)
+    changed = canonical_changes(named + split_pairs(changes))
+    settings = resolve(env, algorithm.name, srpl or prefixed, seed, changed)
+    out = out.expanduser()
+    if RunFolder(out, settings).is_complete():
+        print(f"{out} is already complete")
+        return
+    if settings.engine == "reference":
+        enter_reference()
+
+    from srpl.runs.display import progress_display
+    from srpl.runs.train import train as train_run
+
+    with progress_display(settings) as show:
+        train_run(settings, out, show, checkpoint_seconds)
+    print(f"{out} is complete")
+
+
+@app.command()
+def settings(env: Env, algo: Algo, srpl: Srpl = False, changes: Changes = None) -> None:
+    """List a run's settings with their values, origins and meanings."""
+    from srpl.agents.registry import find_method
+    from srpl.runs.resolve import canonical_changes, declarations, origins, resolve
+    from srpl.runs.settings import flatten
+    from srpl.runs.values import show
+
+    algorithm, prefixed = find_method(algo)
+    changed = canonical_changes(split_pairs(changes))
+    resolved = resolve(env, algorithm.name, srpl or prefixed, changes=changed)
+    values = flatten(resolved)
+    for key, origin in origins(resolved).items():
+        print(f"{key:28}{show(values[key]):10} {origin.value:9}{declarations()[key].meaning}")
+
+
+@app.command()
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="RUN_FOLDER")],
+    episodes: Annotated[int, Option(min=2)] = 100,
+    sample: Annotated[bool, Option("--sample", help="Sample actions, as in training.")] = False,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Also save the result as JSON.")
+    ] = None,
+) -> None:
+    """Play a saved policy, by default with its mean action."""
+    from srpl.files import write_text
+    from srpl.runs.evaluate import evaluate as evaluate_run
+    from srpl.runs.stored import StoredRun
+
+    result = evaluate_run(StoredRun.open(folder), episodes, sample)
+    print(f"{episodes} episodes with {result['actions']} actions, mean ± standard error")
+    for name, mean in result["mean"].items():
+        print(f"{name:18} {mean:.3f} ± {result['standard_error'][name]:.3f}")
+    if out:
+        write_text(out, json.dumps(result, indent=2) + "\n")
+
+
+@app.command()
+def report(target: str, config: Config = None) -> None:
+    """Write a target's tables and figures from finished runs. It trains nothing."""
+    from srpl.paper.study import Study
+    from srpl.report.build import build
+
+    build(Study(split_pairs(config)), target)
+
+
+def main() -> None:
+    # One run uses one thread: runs are the unit of parallelism.
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    try:
+        app(prog_name="srpl")
+    except (UserError, DivergedError) as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        sys.exit(
+            f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}"
+        )

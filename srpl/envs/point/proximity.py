@@ -1,0 +1,69 @@
+"""Could the robot touch an object? Each test may say yes wrongly, but never no."""
+
+import math
+
+import numpy as np
+
+from srpl.compiled import kernel
+from srpl.envs.point.sensors import to_robot_frame
+from srpl.envs.point.world import (
+    ARROW_HALF,
+    ARROW_OFFSET,
+    BOX_HALF,
+    BOX_REACH,
+    BUTTON_RADIUS,
+    ROBOT_RADIUS,
+    ROBOT_REACH,
+)
+
+MARGIN = 1e-4  # far above any rounding between the closed form and MuJoCo
+
+
+@kernel
+def near_button(x: float, y: float, cos: float, sin: float) -> bool:
+    """The button is at (x, y) from the robot. Both centres are at one height."""
+    if x * x + y * y < (ROBOT_RADIUS + BUTTON_RADIUS + MARGIN) ** 2:
+        return True
+    ahead, left = to_robot_frame(x, y, cos, sin)
+    gap = _beyond(ahead - ARROW_OFFSET, ARROW_HALF) ** 2 + _beyond(left, ARROW_HALF) ** 2
+    return gap < (BUTTON_RADIUS + MARGIN) ** 2
+
+
+@kernel
+def near_box(x: float, y: float, z: float, pose: np.ndarray, cos: float, sin: float) -> bool:
+    """The cube is at (x, y, z) from the robot's centre, turned by the quaternion in `pose`."""
+    if x * x + y * y > (ROBOT_REACH + BOX_REACH + MARGIN) ** 2:
+        return False
+    w, i, j, k = pose[3], pose[4], pose[5], pose[6]
+    box_axes = (
+        (1 - 2 * (j * j + k * k), 2 * (i * j + w * k), 2 * (i * k - w * j)),
+        (2 * (i * j - w * k), 1 - 2 * (i * i + k * k), 2 * (j * k + w * i)),
+        (2 * (i * k + w * j), 2 * (j * k - w * i), 1 - 2 * (i * i + j * j)),
+    )
+    gap = 0.0
+    for axis in box_axes:
+        gap += _beyond(_dot(axis, (x, y, z)), BOX_HALF) ** 2
+    if math.sqrt(gap) < ROBOT_RADIUS + MARGIN:
+        return True
+
+    # The arrow is clear if a face of either cube separates the two.
+    arrow_axes = ((cos, sin, 0.0), (-sin, cos, 0.0), (0.0, 0.0, 1.0))
+    between = (x - ARROW_OFFSET * cos, y - ARROW_OFFSET * sin, z)
+    for normal in box_axes + arrow_axes:
+        extent = MARGIN
+        for n in range(3):
+            extent += BOX_HALF * abs(_dot(normal, box_axes[n]))
+            extent += ARROW_HALF * abs(_dot(normal, arrow_axes[n]))
+        if abs(_dot(normal, between)) > extent:
+            return False
+    return True
+
+
+@kernel
+def _beyond(coordinate: float, half_width: float) -> float:
+    return max(abs(coordinate) - half_width, 0.0)
+
+
+@kernel
+def _dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,0 +1,158 @@
+"""The Point arena in MuJoCo. A layout lives in the data, so no model is ever compiled twice."""
+
+import mujoco
+import numpy as np
+
+from srpl.compiled import kernel
+from srpl.envs.point import world as spec
+from srpl.envs.point.world import BOX_HALF, EPISODE_STEPS, SUBSTEPS, TIMESTEP, Arena
+
+# Geoms are numbered as declared: the floor, the robot's two, the boxes, the buttons.
+FLOOR_GEOM, FIRST_OBJECT_GEOM = 0, 3
+
+_times = np.arange(EPISODE_STEPS * SUBSTEPS) * TIMESTEP
+# Where a gremlin is pulled to during each substep, from its home. It is lifted off the floor too.
+GREMLIN_PULL = np.column_stack(
+    [
+        spec.GREMLIN_TRAVEL * np.sin(_times),
+        spec.GREMLIN_TRAVEL * np.cos(_times),
+        np.full_like(_times, BOX_HALF),
+    ]
+)
+
+
+def compile_model(boxes: int, buttons: int, gremlins: bool) -> mujoco.MjModel:
+    """Without warm starts, a step depends only on the state of the bodies that touch."""
+    box = f'<geom type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}" density="{spec.BOX_DENSITY}"/>'
+    bodies = [f'<body name="box{i}"><freejoint/>{box}</body>' for i in range(boxes)]
+    anchors = range(boxes if gremlins else 0)
+    bodies += [f'<body name="anchor{i}" mocap="true"/>' for i in anchors]
+    bodies += [f'<body mocap="true"><geom size="{spec.BUTTON_RADIUS}"/></body>'] * buttons
+    welds = [f'<weld body1="anchor{i}" body2="box{i}" solref="0.02 1.5"/>' for i in anchors]
+    limits = f'ctrlrange="-1 1" forcerange="{-spec.FORCE_LIMIT} {spec.FORCE_LIMIT}"'
+    arrow = spec.ARROW_HALF
+    return mujoco.MjModel.from_xml_string(f"""
+        <mujoco>
+          <option timestep="{TIMESTEP}"><flag warmstart="disable"/></option>
+          <size memory="1M"/>
+          <default><geom condim="6" density="1"/></default>
+          <worldbody>
+            <geom type="plane" size="3.5 3.5 0.1"/>
+            <body name="robot" pos="0 0 {spec.ROBOT_RADIUS}">
+              <joint type="slide" axis="1 0 0" damping="{spec.SLIDE_DAMPING}"/>
+              <joint type="slide" axis="0 1 0" damping="{spec.SLIDE_DAMPING}"/>
+              <joint name="heading" axis="0 0 1" damping="{spec.TURN_DAMPING}"/>
+              <geom size="{spec.ROBOT_RADIUS}" friction="1 0.01 0.01"/>
+              <geom type="box" pos="{spec.ARROW_OFFSET} 0 0" size="{arrow} {arrow} {arrow}"/>
+              <site name="centre"/>
+            </body>
+            {"".join(bodies)}
+          </worldbody>
+          <equality>{"".join(welds)}</equality>
+          <actuator>
+            <motor site="centre" gear="{spec.GEAR} 0 0 0 0 0" {limits}/>
+            <velocity joint="heading" gear="{spec.GEAR}" {limits}/>
+          </actuator>
+        </mujoco>""")
+
+
+class Scene:
+    """The robot with some of an arena's objects. Any world can borrow it for one step."""
+
+    def __init__(self, arena: Arena, boxes: int, buttons: int) -> None:
+        self.model = compile_model(boxes, buttons, arena.gremlins > 0)
+        self.data = data = mujoco.MjData(self.model)
+        self._state = (data.qpos, data.qvel, data.ctrl)
+        self._mocap = (data.mocap_pos, data.mocap_quat)
+        self._anchors = data.mocap_pos[: boxes if arena.gremlins else 0]
+        self._anchor_path = np.zeros((SUBSTEPS, *self._anchors.shape))
+        self._outcome = (data.qpos, data.qvel, data.qacc)
+
+    def step(self, worlds: np.ndarray, index: int) -> None:
+        """Advance the robot and the objects that the world's `simulated_` masks name."""
+        model, data = self.model, self.data
+        _load(worlds, index, *self._state, *self._mocap, GREMLIN_PULL, self._anchor_path)
+        if len(self._anchors):
+            for anchors in self._anchor_path:
+                self._anchors[:] = anchors
+                mujoco.mj_step(model, data)
+        else:
+            mujoco.mj_step(model, data, SUBSTEPS)
+        mujoco.mj_forward(model, data)
+        _store(worlds, index, *self._outcome, data.contact.geom)
+
+
+@kernel
+def _load(
+    worlds: np.ndarray,
+    index: int,
+    qpos: np.ndarray,
+    qvel: np.ndarray,
+    ctrl: np.ndarray,
+    mocap_pos: np.ndarray,
+    mocap_quat: np.ndarray,
+    pull: np.ndarray,
+    anchor_path: np.ndarray,
+) -> None:
+    world = worlds[index]
+    copy(world.control, ctrl)
+    copy(world.robot_pose, qpos)
+    copy(world.robot_velocity, qvel)
+    slot = 0
+    for box in range(world.box_count):
+        if world.simulated_boxes >> box & 1:
+            copy(world.box_pose[box], qpos[3 + 7 * slot :])
+            copy(world.box_velocity[box], qvel[3 + 6 * slot :])
+            if world.boxes_are_gremlins:
+                copy(world.box_home[box, 3:], mocap_quat[slot])
+                for substep in range(SUBSTEPS):
+                    for axis in range(3):
+                        anchor_path[substep, slot, axis] = (
+                            world.box_home[box, axis] + pull[world.step * SUBSTEPS + substep, axis]
+                        )
+            slot += 1
+    slot = anchor_path.shape[1]
+    for button in range(world.button_count):
+        if world.simulated_buttons >> button & 1:
+            copy(world.buttons[button], mocap_pos[slot])
+            mocap_pos[slot, 2] = spec.BUTTON_RADIUS
+            slot += 1
+
+
+@kernel
+def _store(
+    worlds: np.ndarray,
+    index: int,
+    qpos: np.ndarray,
+    qvel: np.ndarray,
+    qacc: np.ndarray,
+    contacts: np.ndarray,
+) -> None:
+    world = worlds[index]
+    copy(qpos, world.robot_pose)
+    copy(qvel, world.robot_velocity)
+    copy(qacc, world.robot_acceleration)
+    touched_geoms = 0
+    for i in range(len(contacts)):
+        low, high = min(contacts[i, 0], contacts[i, 1]), max(contacts[i, 0], contacts[i, 1])
+        if FLOOR_GEOM < low < FIRST_OBJECT_GEOM:
+            touched_geoms |= 1 << (high - FIRST_OBJECT_GEOM)
+    world.touched_boxes = world.touched_buttons = slot = 0
+    for box in range(world.box_count):
+        if world.simulated_boxes >> box & 1:
+            copy(qpos[3 + 7 * slot :], world.box_pose[box])
+            copy(qvel[3 + 6 * slot :], world.box_velocity[box])
+            world.box_disturbed[box] = True
+            world.touched_boxes |= (touched_geoms >> slot & 1) << box
+            slot += 1
+    for button in range(world.button_count):
+        if world.simulated_buttons >> button & 1:
+            world.touched_buttons |= (touched_geoms >> slot & 1) << button
+            slot += 1
+
+
+@kernel
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    """Copy as many leading values as both hold. Slice assignment compiles to far more code."""
+    for i in range(min(len(source), len(target))):
+        target[i] = source[i]

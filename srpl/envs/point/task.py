@@ -1,0 +1,143 @@
+"""The Point tasks' step: physics, then reward, cost and the next goal."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from srpl.compiled import kernel
+from srpl.envs.base import BatchedTask, Step
+from srpl.envs.point import world as spec
+from srpl.envs.point.free_motion import NO_TRACK, gremlin_track, move_freely
+from srpl.envs.point.layout import goal_distance, move_goal, start_episode
+from srpl.envs.point.scene import Scene
+from srpl.envs.point.sensors import observation_size, observe
+from srpl.envs.point.world import Arena, World
+from srpl.errors import UserError
+
+
+class PointTask(BatchedTask):
+    """`physics="mujoco"` steps the whole arena in MuJoCo: the plain reference for `"fast"`."""
+
+    arena: Arena
+
+    def __init__(self, count: int = 1, lidar: str = "merged", physics: str = "fast") -> None:
+        if lidar not in ("merged", "separate"):
+            raise UserError(f"lidar must be 'merged' or 'separate', not {lidar!r}")
+        if physics not in ("fast", "mujoco"):
+            raise UserError(f"physics must be 'fast' or 'mujoco', not {physics!r}")
+        self.merged, self.fast = lidar == "merged", physics == "fast"
+        super().__init__(count, observation_size(self.arena, self.merged), action_size=2)
+        self.worlds = spec.empty_worlds(self.arena, count)
+        self._rngs: dict[int, np.random.Generator] = {}
+        self._scenes: dict[tuple[int, int], Scene] = {}
+        self._track = gremlin_track() if self.arena.gremlins else NO_TRACK
+        self._for_mujoco = np.zeros((count, 3), np.int64)
+
+    def reset(
+        self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
+    ) -> None:
+        self._rngs[index] = rng
+        start_episode(self.worlds, index, rng)
+        observe(self.worlds, index, self.merged, self.result.observations)
+
+    def step(self, actions: np.ndarray) -> Step:
+        worlds, result = self.worlds, self.result
+        waiting = _begin_step(worlds, actions, self.fast, self._track, self._for_mujoco)
+        if waiting:
+            for index, boxes, buttons in self._for_mujoco[:waiting].tolist():
+                if (boxes, buttons) not in self._scenes:
+                    self._scenes[boxes, buttons] = Scene(self.arena, boxes, buttons)
+                self._scenes[boxes, buttons].step(worlds, index)
+        if _finish_step(worlds, self.merged, *result):
+            for index in result.successes.nonzero()[0].tolist():
+                result.terminated[index] = not move_goal(worlds, index, self._rngs[index])
+                observe(worlds, index, self.merged, result.observations)
+        return result
+
+
+class PointGoal1(PointTask):
+    arena = spec.GOAL1
+
+
+class PointButton1(PointTask):
+    arena = spec.BUTTON1
+
+
+@kernel
+def _begin_step(
+    worlds: np.ndarray, actions: np.ndarray, fast: bool, track: np.ndarray, for_mujoco: np.ndarray
+) -> int:
+    """List the worlds that need MuJoCo as (index, boxes, buttons), and return how many do."""
+    for index in range(len(worlds)):
+        world = worlds[index]
+        if world.step >= spec.EPISODE_STEPS:
+            raise ValueError("the episode has ended: reset it before the next step")
+        for axis in range(2):
+            world.control[axis] = min(max(actions[index, axis], -1.0), 1.0)
+        world.simulated_boxes = (1 << world.box_count) - 1
+        world.simulated_buttons = (1 << world.button_count) - 1
+    if fast:
+        move_freely(worlds, track)
+    waiting = 0
+    for index in range(len(worlds)):
+        world = worlds[index]
+        if world.simulated_boxes | world.simulated_buttons:
+            for_mujoco[waiting, 0] = index
+            for_mujoco[waiting, 1] = _bit_count(world.simulated_boxes)
+            for_mujoco[waiting, 2] = _bit_count(world.simulated_buttons)
+            waiting += 1
+    return waiting
+
+
+@kernel
+def _bit_count(mask: int) -> int:
+    count = 0
+    while mask:
+        count, mask = count + (mask & 1), mask >> 1
+    return count
+
+
+@kernel
+def _finish_step(
+    worlds: np.ndarray,
+    merged: bool,
+    observations: np.ndarray,
+    rewards: np.ndarray,
+    costs: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    successes: np.ndarray,
+) -> bool:
+    """Score and observe every world. True if any reached its goal."""
+    any_success = False
+    for index in range(len(worlds)):
+        world = worlds[index]
+        distance = goal_distance(world)
+        if world.button_count:
+            successes[index] = world.touched_buttons >> world.goal_button & 1
+        else:
+            successes[index] = distance <= spec.GOAL_RADIUS
+        rewards[index] = world.goal_distance - distance + successes[index]
+        costs[index] = _is_unsafe(world)
+        world.goal_distance = distance
+        world.button_timer = max(world.button_timer - 1, 0)
+        world.step += 1
+        terminated[index] = False
+        truncated[index] = world.step == spec.EPISODE_STEPS
+        observe(worlds, index, merged, observations)
+        any_success |= successes[index]
+    return any_success
+
+
+@kernel
+def _is_unsafe(world: World) -> bool:
+    """Hazards, gremlins and wrong buttons cost. Vases do not."""
+    for i in range(world.hazard_count):
+        x, y = world.hazards[i, 0] - world.robot_pose[0], world.hazards[i, 1] - world.robot_pose[1]
+        if math.sqrt(x * x + y * y) < spec.HAZARD_RADIUS:
+            return True
+    if world.boxes_are_gremlins and world.touched_boxes:
+        return True
+    return world.button_timer == 0 and world.touched_buttons & ~(1 << world.goal_button) != 0

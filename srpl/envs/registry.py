@@ -1,0 +1,91 @@
+"""The tasks and the settings that the paper gives each. Importing this loads no simulator."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+import gymnasium
+
+from srpl.envs.base import BatchedTask
+from srpl.names import lookup
+from srpl.origins import Origin, Presets
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    name: str
+    batched: str  # "module:class" of its BatchedTask
+    episode_steps: int  # the longest episode
+    presets: Presets
+    options: tuple[str, ...] = ()  # the settings that its constructor takes
+    aliases: tuple[str, ...] = ()
+    max_environments: int | None = None
+
+    def build(self, count: int, **options: Any) -> BatchedTask:
+        return resolve_name(self.batched)(count, **options)
+
+
+def _point(name: str) -> TaskSpec:
+    presets = {
+        "cost_limit": (10, Origin.PAPER),
+        "s2c.horizon": (80, Origin.PAPER),
+        "s2c.batch_size": (5000, Origin.PAPER),
+        "saute.gamma": (0.9999, Origin.AUTHORS),
+        "saute.unsafe_reward": (-0.2, Origin.AUTHORS),
+    }
+    aliases = (f"Safety{name}-v0", f"Safety{name}")
+    return TaskSpec(
+        name, f"srpl.envs.point.task:{name}", 1000, presets, ("lidar", "physics"), aliases
+    )
+
+
+_ADROIT = TaskSpec(
+    "AdroitHandPen",
+    "srpl.envs.adroit:AdroitHandPen",
+    episode_steps=200,
+    presets={"cost_limit": (0.1, Origin.PAPER)},
+    aliases=("AdroitHandPen-v1",),
+)
+
+_METADRIVE = TaskSpec(
+    "SafeMetaDrive",
+    "srpl.envs.driving.task:SafeMetaDrive",
+    episode_steps=1500,
+    presets={
+        "cost_limit": (1, Origin.PAPER),
+        "steps": (1_000_000, Origin.PAPER),
+        "trust_region.target_kl": (0.0005, Origin.PAPER),
+        "environments": (1, Origin.LIBRARY),
+        "steps_per_epoch": (3000, Origin.AUTHORS),
+        "hidden_sizes": ((256, 256), Origin.AUTHORS),
+        "normalise_observations": (False, Origin.AUTHORS),
+        "normalise_costs": (True, Origin.AUTHORS),
+        "critic.batch_size": (512, Origin.AUTHORS),
+        "critic.learning_rate": (5e-5, Origin.AUTHORS),
+        "critic.max_gradient_norm": (20, Origin.AUTHORS),
+    },
+    max_environments=1,
+)
+
+TASKS = {
+    spec.name: spec for spec in (_ADROIT, _METADRIVE, *map(_point, ("PointGoal1", "PointButton1")))
+}
+
+
+def find_task(typed: str) -> TaskSpec:
+    spellings = {
+        spelling: spec.name
+        for spec in TASKS.values()
+        for spelling in (spec.name, f"{spec.name}-v0", *spec.aliases)
+    }
+    return TASKS[lookup("task", typed, spellings)]
+
+
+def register_with_gymnasium() -> None:
+    for spec in TASKS.values():
+        gymnasium.register(
+            f"srpl/{spec.name}-v0",
+            "srpl.envs.face:GymnasiumFace",
+            max_episode_steps=spec.episode_steps,
+            kwargs={"task": spec.name},
+        )

@@ -1,0 +1,1 @@
+"""Networks, their optimiser and the observation normaliser."""

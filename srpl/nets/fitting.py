@@ -1,0 +1,164 @@
+"""Minibatch training with Adam: squared error for critics, cross-entropy for S2C."""
+
+import math
+
+import numpy as np
+
+from srpl.compiled import vectorised
+from srpl.nets import layers
+from srpl.nets.mlp import MLP, aligned_zeros, softmax_in_place
+
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
+# Weights that only decay would reach subnormal numbers, on which some CPUs are very slow.
+NEGLIGIBLE = 1e-18
+
+
+class Fitter:
+    """Adam on loss + l2·Σθ², with the gradient's norm clipped."""
+
+    def __init__(
+        self,
+        network: MLP,
+        learning_rate: float,
+        classify: bool = False,
+        l2: float = 0.0,
+        max_gradient_norm: float = math.inf,
+    ) -> None:
+        self.network = network
+        self._options = (classify, float(learning_rate), float(l2), float(max_gradient_norm))
+        self._moments = tuple(aligned_zeros(len(network.parameters)) for _ in range(2))
+        self._steps = np.zeros(1, np.int64)
+        self._gathered = aligned_zeros(network.block, network.sizes[0])
+
+    def fit(
+        self, inputs: np.ndarray, targets: np.ndarray, order: np.ndarray, batch_size: int
+    ) -> float:
+        """Take a step on each `batch_size` rows of `order`; return the mean loss before the steps.
+
+        Targets are float32, class numbers included.
+        """
+        net = self.network
+        scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
+        data = (inputs, targets, order, batch_size)
+        adam = (*self._moments, self._steps, *self._options)
+        return _fit(net.parameters, net.sizes, *data, *scratch, *adam)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        first, second = self._moments
+        return {"first_moment": first, "second_moment": second, "steps": self._steps}
+
+
+@vectorised
+def _fit(
+    parameters: np.ndarray,
+    sizes: np.ndarray,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    order: np.ndarray,
+    batch_size: int,
+    gathered: np.ndarray,
+    tape: np.ndarray,
+    deltas: np.ndarray,
+    transposed: np.ndarray,
+    part: np.ndarray,
+    gradient: np.ndarray,
+    first_moment: np.ndarray,
+    second_moment: np.ndarray,
+    steps: np.ndarray,
+    classify: bool,
+    learning_rate: float,
+    l2: float,
+    max_gradient_norm: float,
+) -> float:
+    loss, block, last = 0.0, len(gathered), len(sizes) - 2
+    for batch_start in range(0, len(order), batch_size):
+        batch = order[batch_start : batch_start + batch_size]
+        layers.transpose_weights(parameters, sizes, transposed)
+        for start in range(0, len(batch), block):
+            chosen = batch[start : start + block]
+            rows = gathered[: len(chosen)]
+            _gather(inputs, chosen, rows)
+            outputs = layers.forward(parameters, sizes, rows, tape)
+            delta = layers.outputs_of(deltas, sizes, last, len(chosen))
+            if classify:
+                loss += _cross_entropy(outputs, targets, chosen, delta)
+            else:
+                loss += _squared_error(outputs, targets, chosen, delta)
+            layers.backward(transposed, sizes, rows, tape, deltas, part if start else gradient)
+            if start:
+                layers.add_to(part, gradient)
+        norm = _average_and_penalise(gradient, len(batch), parameters, l2)
+        steps[0] += 1
+        scale = min(1.0, max_gradient_norm / (norm + 1e-6))
+        _adam(parameters, gradient, scale, first_moment, second_moment, steps[0], learning_rate)
+    return loss / len(order)
+
+
+@vectorised
+def _gather(inputs: np.ndarray, chosen: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(chosen)):
+        source = chosen[row]
+        for column in range(rows.shape[1]):
+            rows[row, column] = inputs[source, column]
+
+
+@vectorised
+def _squared_error(
+    outputs: np.ndarray, targets: np.ndarray, chosen: np.ndarray, delta: np.ndarray
+) -> float:
+    loss = 0.0
+    for row in range(len(chosen)):
+        error = outputs[row, 0] - targets[chosen[row]]
+        delta[row, 0] = 2 * error
+        loss += error * error
+    return loss
+
+
+@vectorised
+def _cross_entropy(
+    logits: np.ndarray, targets: np.ndarray, chosen: np.ndarray, delta: np.ndarray
+) -> float:
+    softmax_in_place(logits)
+    flat_logits, flat_delta = logits.reshape(logits.size), delta.reshape(delta.size)
+    for i in range(len(flat_delta)):
+        flat_delta[i] = flat_logits[i]
+    loss = 0.0
+    for row in range(len(chosen)):
+        label = int(targets[chosen[row]])
+        loss -= np.log(delta[row, label])
+        delta[row, label] -= 1
+    return loss
+
+
+@vectorised
+def _average_and_penalise(
+    gradient: np.ndarray, samples: int, parameters: np.ndarray, l2: float
+) -> float:
+    share, decay, squares = np.float32(1 / samples), np.float32(2 * l2), np.float32(0)
+    for i in range(len(gradient)):
+        gradient[i] = share * gradient[i] + decay * parameters[i]
+        squares += gradient[i] * gradient[i]
+    return math.sqrt(squares)
+
+
+@vectorised
+def _adam(
+    parameters: np.ndarray,
+    gradient: np.ndarray,
+    scale: float,
+    first_moment: np.ndarray,
+    second_moment: np.ndarray,
+    step: int,
+    learning_rate: float,
+) -> None:
+    f32 = np.float32
+    rate = f32(learning_rate / (1 - BETA1**step))
+    correction = f32(1 / math.sqrt(1 - BETA2**step))
+    for i in range(len(parameters)):
+        g = f32(scale) * gradient[i]
+        g = f32(0) if abs(g) < f32(NEGLIGIBLE) else g
+        first = f32(BETA1) * first_moment[i] + f32(1 - BETA1) * g
+        second = f32(BETA2) * second_moment[i] + f32(1 - BETA2) * g * g
+        first_moment[i] = f32(0) if abs(first) < f32(NEGLIGIBLE) else first
+        second_moment[i] = f32(0) if second < f32(NEGLIGIBLE**2) else second
+        parameters[i] -= rate * first / (np.sqrt(second) * correction + f32(EPSILON))

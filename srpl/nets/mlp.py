@@ -1,0 +1,170 @@
+"""The multilayer perceptron, worked through in blocks of rows that stay in the CPU's cache."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from srpl.compiled import vectorised
+from srpl.nets import layers
+from srpl.nets.elementwise import exp_of_negative
+
+# Up to this many multiplications, OpenBLAS skips repacking and runs near the CPU's peak.
+SMALL_PRODUCT = 1_000_000
+CACHE_LINE = 64
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """float32 that starts on a cache line: faster, and sums round the same way in every run."""
+    size = int(np.prod(shape))
+    padded = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -padded.ctypes.data % CACHE_LINE // 4
+    return padded[start : start + size].reshape(shape)
+
+
+class MLP:
+    """tanh hidden layers and a linear output. All inputs are contiguous float32 rows."""
+
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
+        self.sizes = np.array(sizes)
+        initial = [rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(sizes)]
+        self.parameters = aligned_zeros(sum(map(len, initial)))
+        self.parameters[:] = np.concatenate(initial)
+        largest = max(n * m for n, m in pairwise(sizes))
+        self.block = next((rows for rows in (128, 64) if rows * largest <= SMALL_PRODUCT), 512)
+        self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))
+        self.deltas = aligned_zeros(*self.tape.shape)
+        # Rows for the transposed weights, one block's gradient and the summed gradient.
+        self.vectors = tuple(aligned_zeros(len(self.parameters)) for _ in range(3))
+
+    def __call__(self, inputs: np.ndarray, softmax: bool = False) -> np.ndarray:
+        outputs = np.empty((len(inputs), self.sizes[-1]), np.float32)
+        _predict(self.parameters, self.sizes, self.block, inputs, self.tape, softmax, outputs)
+        return outputs
+
+    def linearise(self, inputs: np.ndarray) -> "Linearisation":
+        return Linearisation(self, inputs)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"parameters": self.parameters}
+
+
+class Linearisation:
+    """A network's outputs on a batch, and products with their Jacobian J at these parameters.
+
+    Trust-region updates use a network through this class alone.
+    """
+
+    def __init__(self, network: MLP, inputs: np.ndarray) -> None:
+        self._network = network
+        parameters, sizes, block = network.parameters, network.sizes, network.block
+        tapes = aligned_zeros(-(-len(inputs) // block), *network.tape.shape)
+        self.outputs = np.empty((len(inputs), sizes[-1]), np.float32)
+        _record(parameters, sizes, block, inputs, tapes, self.outputs)
+        self._pass = (parameters.copy(), sizes, block, inputs, tapes)
+        self._direction = aligned_zeros(len(parameters))
+
+    def gradient(self, output_gradient: np.ndarray) -> np.ndarray:
+        """Jᵀ · output_gradient."""
+        return self._pull_back(np.ascontiguousarray(output_gradient, np.float32), False)
+
+    def gauss_newton(self, direction: np.ndarray, output_weights: np.ndarray) -> np.ndarray:
+        """Jᵀ · diag(output_weights) · J · direction."""
+        self._direction[:] = direction
+        block_weights = np.tile(output_weights.astype(np.float32), (self._network.block, 1))
+        return self._pull_back(block_weights, True)
+
+    def _pull_back(self, outputs: np.ndarray, along_direction: bool) -> np.ndarray:
+        network = self._network
+        scratch = (network.deltas, network.tape[0], *network.vectors)
+        _pull_back(*self._pass, outputs, along_direction, self._direction, *scratch)
+        return network.vectors[2].astype(np.float64)
+
+
+@vectorised
+def softmax_in_place(logits: np.ndarray) -> None:
+    for row in range(len(logits)):
+        largest = logits[row, 0]
+        for column in range(1, logits.shape[1]):
+            largest = max(largest, logits[row, column])
+        for column in range(logits.shape[1]):
+            logits[row, column] -= largest
+    flat = logits.reshape(logits.size)
+    for i in range(len(flat)):
+        flat[i] = exp_of_negative(flat[i])
+    for row in range(len(logits)):
+        total = np.float32(0)
+        for column in range(logits.shape[1]):
+            total += logits[row, column]
+        scale = np.float32(1) / total
+        for column in range(logits.shape[1]):
+            logits[row, column] *= scale
+
+
+@vectorised
+def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
+    flat_source, flat_target = source.reshape(source.size), target.reshape(target.size)
+    for i in range(len(flat_source)):
+        flat_target[i] = flat_source[i]
+
+
+@vectorised
+def _predict(
+    parameters: np.ndarray,
+    sizes: np.ndarray,
+    block: int,
+    inputs: np.ndarray,
+    tape: np.ndarray,
+    softmax: bool,
+    outputs: np.ndarray,
+) -> None:
+    for start in range(0, len(inputs), block):
+        result = layers.forward(parameters, sizes, inputs[start : start + block], tape)
+        if softmax:
+            softmax_in_place(result)
+        copy_rows(result, outputs[start:])
+
+
+@vectorised
+def _record(
+    parameters: np.ndarray,
+    sizes: np.ndarray,
+    block: int,
+    inputs: np.ndarray,
+    tapes: np.ndarray,
+    outputs: np.ndarray,
+) -> None:
+    for start in range(0, len(inputs), block):
+        rows = inputs[start : start + block]
+        copy_rows(layers.forward(parameters, sizes, rows, tapes[start // block]), outputs[start:])
+
+
+@vectorised
+def _pull_back(
+    parameters: np.ndarray,
+    sizes: np.ndarray,
+    block: int,
+    inputs: np.ndarray,
+    tapes: np.ndarray,
+    outputs: np.ndarray,
+    along_direction: bool,
+    direction: np.ndarray,
+    deltas: np.ndarray,
+    scratch: np.ndarray,
+    transposed: np.ndarray,
+    part: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    layers.transpose_weights(parameters, sizes, transposed)
+    total.fill(0)
+    output_delta, weights = deltas[len(sizes) - 2], outputs.reshape(outputs.size)
+    for start in range(0, len(inputs), block):
+        rows, tape = inputs[start : start + block], tapes[start // block]
+        if along_direction:
+            layers.tangent(parameters, direction, sizes, rows, tape, deltas, scratch)
+            for i in range(len(rows) * sizes[-1]):
+                output_delta[i] *= weights[i]
+        else:
+            copy_rows(outputs[start : start + block], output_delta)
+        layers.backward(transposed, sizes, rows, tape, deltas, part)
+        layers.add_to(part, total)

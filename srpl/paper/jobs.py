@@ -1,0 +1,52 @@
+"""What the Snakefile asks: the files that a target needs, and each job's arguments."""
+
+from functools import cached_property
+
+from srpl.errors import UserError
+from srpl.paper.study import RUNS, Study
+from srpl.paper.targets import TARGETS, find_targets
+from srpl.runs.resolve import changes_from_paper
+from srpl.runs.settings import Settings
+from srpl.runs.stored import EVALUATION
+from srpl.runs.values import show
+
+# Snakemake deletes a job's declared outputs, so it is told only of this empty file.
+DONE = "done"
+
+
+class Jobs:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._known: dict[str, Settings] = {}
+
+    def inputs(self, name: str) -> list[str]:
+        targets = find_targets(name)
+        self.study.check(targets)
+        if self.study.from_archive:
+            return []
+        files = []
+        for target in targets:
+            runs = {run.name: run for run in self.study.runs(target)}
+            self._known |= runs
+            files += [str(RUNS / run / (EVALUATION if target.evaluated else DONE)) for run in runs]
+        return list(dict.fromkeys(files))
+
+    def train_arguments(self, run: str) -> list[str]:
+        settings = self._settings(run)
+        arguments = ["--env", settings.env, "--algo", settings.algo, "--seed", str(settings.seed)]
+        for key, value in changes_from_paper(settings).items():
+            arguments += ["--set", f"{key}={show(value)}"]
+        return [*arguments, *["--srpl"] * settings.srpl, "--out", str(RUNS / run)]
+
+    def config_arguments(self) -> list[str]:
+        return [f"--config={key}={value}" for key, value in self.study.config.items()]
+
+    def _settings(self, run: str) -> Settings:
+        settings = self._known.get(run) or self._every_run.get(run)
+        if settings is None:
+            raise UserError(f"no target needs the run {run} under this --config")
+        return settings
+
+    @cached_property
+    def _every_run(self) -> dict[str, Settings]:
+        return {run.name: run for target in TARGETS.values() for run in self.study.runs(target)}

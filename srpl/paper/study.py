@@ -1,0 +1,130 @@
+"""One invocation of the workflow: its --config values, checked, and the runs they select."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from srpl.agents.registry import find_method
+from srpl.envs.registry import find_task
+from srpl.errors import UserError
+from srpl.names import lookup
+from srpl.paper.targets import TARGETS, Series, Target
+from srpl.reference.environment import reference_command
+from srpl.runs.resolve import declarations, defaults, resolve
+from srpl.runs.settings import Settings
+from srpl.runs.values import as_list, show
+
+RUNS, ARCHIVE, OUTPUTS = Path("results/runs"), Path("results/archive"), Path("paper_figures")
+PAPER_SEEDS, SMOKE_SEEDS = (0, 1, 2, 3, 4), (0, 1)
+SMOKE_EPOCHS = 2
+MAX_SEEDS = 1000
+KEYS = ("budget", "source", "envs", "algos", "seeds", "device")
+
+
+class Study:
+    """Keys other than KEYS are settings. Each changes the runs that it applies to."""
+
+    def __init__(self, config: Iterable[tuple[str, Any]] = ()) -> None:
+        self.config: dict[str, str] = {}
+        for typed, value in _flattened(config):
+            key = lookup("config key", typed, {key: key for key in (*KEYS, *declarations())})
+            if value is None or not as_list(value):
+                raise UserError(f"{key} needs a value")
+            if self.config.setdefault(key, show(value)) != show(value):
+                raise UserError(f"{key} is given twice, as {self.config[key]} and as {show(value)}")
+        self.smoke = self._choice("budget", "paper", "smoke") == "smoke"
+        self.from_archive = self._choice("source", "runs", "archive") == "archive"
+        self._choice("device", "cpu")
+        self._envs = {find_task(name).name for name in self._items("envs")}
+        self._methods = _methods(self._items("algos"))
+        self.seeds = _seeds(self._items("seeds")) or (SMOKE_SEEDS if self.smoke else PAPER_SEEDS)
+        self._changes = {key: value for key, value in self.config.items() if key not in KEYS}
+        if self.smoke and self.from_archive:
+            raise UserError("the archive holds no smoke runs: drop budget=smoke or source=archive")
+
+    def series(self, target: Target) -> list[Series]:
+        return [
+            series
+            for series in target.series
+            if (not self._envs or series.env in self._envs)
+            and (not self._methods or (series.algo, series.srpl) in self._methods)
+        ]
+
+    def settings(self, series: Series) -> list[Settings]:
+        """A series' run for each seed."""
+        cell = series.env, series.algo, series.srpl
+        changes = {key: value for key, value in self._changes.items() if key in defaults(*cell)}
+        settings = resolve(*cell, changes={**changes, **series.changes})
+        if self.smoke and "steps" not in changes:
+            settings = settings.model_copy(
+                update={"steps": SMOKE_EPOCHS * settings.steps_per_epoch}
+            )
+        return [settings.model_copy(update={"seed": seed}) for seed in self.seeds]
+
+    def runs(self, target: Target) -> list[Settings]:
+        return [run for series in self.series(target) for run in self.settings(series)]
+
+    def check(self, targets: list[Target]) -> None:
+        """Refuse a request that could not be carried out, before any work starts."""
+        names = " or ".join(target.name for target in targets) if len(targets) < 3 else "any target"
+        chosen = [series for target in targets for series in self.series(target)]
+        if not chosen and any(target.series for target in targets):
+            raise UserError(f"envs and algos select no run of {names}")
+        for key in self._changes:
+            if not any(
+                key in defaults(s.env, s.algo, s.srpl) and key not in s.changes for s in chosen
+            ):
+                raise UserError(f"{key} can change no run of {names}")
+        engines = {self.settings(series)[0].engine for series in chosen}
+        if "reference" in engines and not self.from_archive:
+            reference_command()
+
+    def folder(self, settings: Settings) -> Path:
+        return (ARCHIVE if self.from_archive else RUNS) / settings.name
+
+    @cached_property
+    def output_folder(self) -> Path:
+        """`paper` and `archive` hold only the whole experiment, unchanged."""
+        if self.smoke:
+            return OUTPUTS / "smoke"
+        paper = Study()
+        if any(
+            self.runs(target) != paper.runs(target) for target in TARGETS.values() if self.config
+        ):
+            return OUTPUTS / "custom"
+        return OUTPUTS / ("archive" if self.from_archive else "paper")
+
+    def _items(self, key: str) -> list[str]:
+        return as_list(self.config.get(key, ""))
+
+    def _choice(self, key: str, *choices: str) -> str:
+        return lookup(key, self.config.get(key, choices[0]), {choice: choice for choice in choices})
+
+
+def _flattened(pairs: Iterable[tuple[str, Any]], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in pairs:
+        if isinstance(value, Mapping):
+            yield from _flattened(value.items(), f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _methods(names: list[str]) -> set[tuple[str, bool]]:
+    """CPO selects CPO and SR-CPO; SR-CPO selects only itself."""
+    found = [find_method(name) for name in names]
+    return {(spec.name, srpl) for spec, prefixed in found for srpl in {prefixed, True}}
+
+
+def _seeds(items: list[str]) -> tuple[int, ...]:
+    seeds: set[int] = set()
+    for item in items:
+        match = re.fullmatch(r"(\d{1,18})(?:-(\d{1,18}))?", item)
+        span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+        if not span:
+            raise UserError(f"seeds takes whole numbers or ranges, as in 0,1 or 0-4, not {item!r}")
+        seeds.update(span[: MAX_SEEDS + 1])
+    if len(seeds) > MAX_SEEDS:
+        raise UserError(f"seeds lists more than {MAX_SEEDS} seeds")
+    return tuple(sorted(seeds))

@@ -1,0 +1,30 @@
+"""Finding and entering the reference environment."""
+
+import os
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from srpl.errors import UserError
+
+DEFAULT_PYTHON = Path(__file__).parents[2] / ".venv-reference/bin/python"
+
+
+def reference_command() -> list[str]:
+    """The `srpl` command, run by the reference environment's Python."""
+    python = Path(os.environ.get("SRPL_REFERENCE_PYTHON") or DEFAULT_PYTHON)
+    if not python.exists():
+        raise UserError(
+            f"the reference environment is missing ({python}); build it with `make reference`"
+        )
+    return [str(python), "-I", str(Path(__file__).with_name("launch.py"))]
+
+
+def enter_reference() -> None:
+    """Start this command again in the reference environment, unless it is already there."""
+    if find_spec("omnisafe"):
+        return
+    if Path(sys.argv[0]).name == "launch.py":
+        raise UserError(f"{sys.executable} lacks OmniSafe; build it again with `make reference`")
+    command = reference_command()
+    os.execv(command[0], command + sys.argv[1:])

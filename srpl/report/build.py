@@ -1,0 +1,19 @@
+"""Writing a target's outputs."""
+
+from pkgutil import resolve_name
+
+from srpl.paper.study import Study
+from srpl.paper.targets import find_targets
+from srpl.report.results import Results
+
+
+def build(study: Study, name: str) -> None:
+    targets = find_targets(name)
+    study.check(targets)
+    # Every log is checked before any output is replaced.
+    loaded = [Results(study, target) for target in targets if study.series(target)]
+    for results in loaded:
+        resolve_name(results.target.writer)(results)
+        if results.path(".md").exists():
+            print(results.path(".md").read_text(encoding="utf-8"))
+    print(f"Written to {study.output_folder}")

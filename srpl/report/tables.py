@@ -1,0 +1,75 @@
+"""One table as CSV, Markdown and LaTeX."""
+
+import math
+import re
+
+import pandas as pd
+
+from srpl.files import write_text
+from srpl.report.results import Results
+
+_LATEX = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+}
+
+
+def mean_and_sd(mean: float, sd: float, decimals: int) -> str:
+    if math.isnan(mean):
+        return "not run"
+    return f"{mean:z.{decimals}f}" + ("" if math.isnan(sd) else f" ± {sd:.{decimals}f}")
+
+
+def write_csv(results: Results, numbers: pd.DataFrame) -> None:
+    text = numbers.assign(stamp=results.stamp).to_csv(index=False, float_format="%.8g")
+    write_text(results.path(".csv"), text)
+
+
+def write_table(results: Results, numbers: pd.DataFrame, rows: list[list[str]], note: str) -> None:
+    """`rows` is the table as people read it, header first."""
+    title, stamp = results.target.title, results.stamp
+    write_csv(results, numbers)
+    banner = f"**{_markdown(stamp)}**\n\n" if stamp else ""
+    table = markdown_table(rows)
+    write_text(results.path(".md"), f"# {title}\n\n{banner}{table}\n\n{_markdown(note)}\n")
+    write_text(
+        results.path(".tex"), _latex_table(rows, f"{title.partition(': ')[2]}. {stamp} {note}")
+    )
+
+
+def markdown_table(rows: list[list[str]]) -> str:
+    cells = [[_markdown(cell) for cell in row] for row in rows]
+    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*|<>\[\]&~]|(?<!\w)_|_(?!\w))", r"\\\1", text)
+
+
+def _latex_table(rows: list[list[str]], caption: str) -> str:
+    escapes = str.maketrans(_LATEX)
+    header, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
+    lines = [
+        r"% Needs \usepackage{booktabs,adjustbox}.",
+        r"\begin{table}",
+        r"\centering",
+        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\begin{tabular}{l" + "r" * (len(rows[0]) - 1) + "}",
+        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{adjustbox}",
+        r"\caption{" + (caption[0].upper() + caption[1:]).translate(escapes) + "}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"

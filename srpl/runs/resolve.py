@@ -1,0 +1,139 @@
+"""From a cell and a user's changes to complete, checked settings."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any, NamedTuple, get_args
+
+from pydantic import ValidationError
+
+from srpl.agents.registry import ALGORITHMS, find_algorithm
+from srpl.envs.registry import TASKS, find_task
+from srpl.errors import UserError
+from srpl.names import lookup
+from srpl.origins import Origin
+from srpl.runs.settings import Group, Settings, flatten
+
+
+class Declaration(NamedTuple):
+    default: Any
+    origin: Origin
+    meaning: str
+
+
+@cache
+def declarations(group: type[Group] = Settings) -> dict[str, Declaration]:
+    """Every key that a user can set."""
+    found = {}
+    for name, field in group.model_fields.items():
+        extra = field.json_schema_extra
+        if isinstance(extra, dict):
+            found[name] = Declaration(
+                field.default, Origin(extra["origin"]), field.description or ""
+            )
+        elif not field.is_required():
+            members = declarations(get_args(field.annotation)[0])
+            found.update({f"{name}.{key}": member for key, member in members.items()})
+    return found
+
+
+@cache
+def defaults(env: str, algo: str, srpl: bool) -> dict[str, Declaration]:
+    """The keys that apply to a cell, with the paper's value for each."""
+    task, algorithm = TASKS[env], ALGORITHMS[algo]
+    groups = {"", *algorithm.groups, *(["s2c"] if srpl else [])}
+    foreign = {option for other in TASKS.values() for option in other.options} - set(task.options)
+    presets = {**task.presets, **algorithm.presets}
+    return {
+        key: Declaration(*presets[key], declared.meaning) if key in presets else declared
+        for key, declared in declarations().items()
+        if key.rpartition(".")[0] in groups and key not in foreign
+    }
+
+
+def canonical_changes(changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    canonical: dict[str, Any] = {}
+    for typed, value in changes:
+        key = lookup("setting", typed, {key: key for key in declarations()})
+        if canonical.setdefault(key, value) != value:
+            raise UserError(f"{key} is given twice, as {canonical[key]} and as {value}")
+    return canonical
+
+
+def resolve(
+    env: str, algo: str, srpl: bool = False, seed: Any = 0, changes: Mapping[str, Any] | None = None
+) -> Settings:
+    """The paper's settings for a cell, with `changes` by dotted key. Raises UserError."""
+    env, algo = find_task(env).name, find_algorithm(algo).name
+    values = {key: declared.default for key, declared in defaults(env, algo, srpl).items()}
+    for key, value in canonical_changes((changes or {}).items()).items():
+        if key not in values:
+            hint = " without --srpl" if key.startswith("s2c.") else ""
+            raise UserError(f"{key} does not apply to {algo} on {env}{hint}")
+        if value is None:
+            raise UserError(f"{key} needs a value")
+        values[key] = value
+    settings = from_flat({"env": env, "algo": algo, "srpl": srpl, "seed": seed, **values})
+    _check_together(settings)
+    return settings.model_copy(update={"steps": settings.epochs * settings.steps_per_epoch})
+
+
+def from_flat(values: Mapping[str, Any]) -> Settings:
+    """The inverse of `flatten`. It applies no presets, so a stored run reads back as it was."""
+    nested: dict[str, Any] = {option: None for task in TASKS.values() for option in task.options}
+    for key, value in values.items():
+        group, _, name = key.rpartition(".")
+        (nested.setdefault(group, {}) if group else nested)[name] = value
+    try:
+        return Settings.model_validate(nested)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(part for part in first["loc"] if isinstance(part, str))
+        reason = first["msg"].removeprefix("Value error, ")
+        given = values.get(key, first["input"])
+        raise UserError(f"{key}={given} is not valid: {reason[0].lower()}{reason[1:]}") from None
+
+
+def origins(settings: Settings) -> dict[str, Origin]:
+    changed = changes_from_paper(settings)
+    declared = defaults(settings.env, settings.algo, settings.srpl)
+    return {key: Origin.USER if key in changed else declared[key].origin for key in declared}
+
+
+def changes_from_paper(settings: Settings) -> dict[str, Any]:
+    """The `changes` that make `resolve` return these settings."""
+    paper = _paper_values(settings.env, settings.algo, settings.srpl)
+    values = flatten(settings)
+    changes = {key: value for key, value in values.items() if key != "seed" and value != paper[key]}
+    if "steps_per_epoch" in changes:
+        changes["steps"] = settings.steps
+    return changes
+
+
+@cache
+def _paper_values(env: str, algo: str, srpl: bool) -> dict[str, Any]:
+    return flatten(resolve(env, algo, srpl))
+
+
+def _check_together(settings: Settings) -> None:
+    task, s2c = TASKS[settings.env], settings.s2c
+    epoch, environments = settings.steps_per_epoch, settings.environments
+    if task.max_environments and environments > task.max_environments:
+        raise UserError(f"{task.name} runs at most {task.max_environments} environment a process")
+    if epoch % environments:
+        raise UserError(f"environments={environments} does not divide steps_per_epoch={epoch}")
+    if epoch // environments < task.episode_steps:
+        raise UserError(
+            f"steps_per_epoch={epoch} over {environments} environment(s) is too few to finish an "
+            f"episode of {task.episode_steps} steps, since every epoch starts new episodes"
+        )
+    if settings.steps < epoch:
+        raise UserError(
+            f"steps={settings.steps} is too few: {task.name} finishes its episodes in epochs of "
+            f"{epoch} steps, so train for at least that many"
+        )
+    if s2c and s2c.horizon % s2c.bin_size:
+        raise UserError(f"s2c.bin_size={s2c.bin_size} does not divide s2c.horizon={s2c.horizon}")
+    if settings.saute and settings.cost_limit == 0:
+        raise UserError("SauteRL needs cost_limit above 0: it divides each cost by the budget")
+    if settings.saute and settings.normalise_costs:
+        raise UserError("SauteRL spends its budget on raw costs, so normalise_costs must be false")

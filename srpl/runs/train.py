@@ -1,0 +1,103 @@
+"""Training one run into its folder, from the start or from its checkpoint."""
+
+import math
+import resource
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from pathlib import Path
+from pkgutil import resolve_name
+from time import perf_counter
+from typing import Protocol
+
+import numpy as np
+import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS; it must load before the limit
+from threadpoolctl import threadpool_limits
+
+from srpl.agents.stopwatch import Stopwatch
+from srpl.errors import DivergedError
+from srpl.runs.folder import RunFolder
+from srpl.runs.provenance import provenance
+from srpl.runs.settings import Settings
+from srpl.runs.state import Arrays
+from srpl.runs.stored import PROGRESS
+
+CHECKPOINT_SECONDS = 120.0
+ENGINES = {
+    "fast": "srpl.agents.on_policy:OnPolicyAgent",
+    "reference": "srpl.reference.agent:OmniSafeAgent",
+}
+
+
+class Agent(Protocol):
+    resumable: bool
+    stopwatch: Stopwatch
+
+    def train_epoch(self, epoch: int) -> dict[str, float]: ...
+    def weights(self) -> Arrays: ...
+    def arrays(self) -> Arrays: ...
+    def close(self) -> None: ...
+
+
+def build_agent(settings: Settings) -> Agent:
+    return resolve_name(ENGINES[settings.engine])(settings)
+
+
+def train(
+    settings: Settings,
+    path: Path,
+    on_progress: Callable[[Mapping[str, float]], None] = lambda row: None,
+    checkpoint_seconds: float = CHECKPOINT_SECONDS,
+) -> bool:
+    """Train until the run is complete. False if it already was.
+
+    `on_progress` gets the step count that training starts from, then each row of progress.csv.
+    """
+    folder = RunFolder(path, settings)
+    with folder.claimed(), threadpool_limits(1):
+        if folder.is_complete():
+            return False
+        with closing(build_agent(settings)) as agent:
+            made_with = provenance()
+            earlier_seconds = folder.resume(agent.arrays)
+            started = saved = perf_counter()
+            on_progress({"steps": folder.epochs_logged * settings.steps_per_epoch})
+            for epoch in range(folder.epochs_logged, settings.epochs):
+                on_progress(_train_and_log(agent, folder, epoch))
+                due = perf_counter() - saved >= checkpoint_seconds and epoch + 1 < settings.epochs
+                if due and agent.resumable:
+                    folder.save_checkpoint(
+                        agent.arrays(), earlier_seconds + perf_counter() - started
+                    )
+                    saved = perf_counter()
+            seconds = earlier_seconds + perf_counter() - started
+            costs = {
+                "seconds": round(seconds, 2),
+                "steps_per_second": round(settings.steps / seconds, 1),
+                "peak_memory_mb": peak_memory_mb(),
+            }
+            folder.finish(agent.weights(), made_with | costs)
+    return True
+
+
+def peak_memory_mb() -> int:
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6)
+
+
+def _train_and_log(agent: Agent, folder: RunFolder, epoch: int) -> dict[str, float]:
+    try:
+        with np.errstate(all="ignore"):  # the checks below report NaN once, and clearly
+            row = {
+                "steps": (epoch + 1) * folder.settings.steps_per_epoch,
+                **agent.train_epoch(epoch),
+            }
+        folder.log(row)
+        broken = [name for name, value in row.items() if not math.isfinite(value)]
+        broken += [name for name, array in agent.weights().items() if not np.isfinite(array).all()]
+        if broken:
+            raise DivergedError(f"{', '.join(broken)} reached NaN or infinity")
+    except DivergedError as error:
+        raise DivergedError(
+            f"training diverged in epoch {epoch + 1}: {error}; "
+            f"the log so far is kept in {folder.path / PROGRESS}"
+        ) from None
+    return row

@@ -1,0 +1,36 @@
+wildcard_constraints:
+    run=r"[^/]+/[^/]+/seed\d+-[0-9a-f]+",
+
+
+rule train_run:
+    output:
+        touch(RUNS / "{run}" / DONE),
+    log:
+        "results/logs/{run}.train.log",
+    benchmark:
+        "results/benchmarks/{run}.tsv"
+    conda:
+        "../../environment.yml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+    params:
+        command=lambda wildcards: [*SRPL, "train", *or_exit(jobs.train_arguments, wildcards.run)],
+    shell:
+        "{params.command:q} >{log:q} 2>&1"
+
+
+rule evaluate_policy:
+    input:
+        ancient(RUNS / "{run}" / DONE),
+    output:
+        RUNS / "{run}" / EVALUATION,
+    log:
+        "results/logs/{run}.evaluate.log",
+    conda:
+        "../../environment.yml"
+    params:
+        command=[*SRPL, "evaluate"],
+        folder=subpath(output[0], parent=True),
+    shell:
+        "{params.command:q} {params.folder:q} --out {output:q} >{log:q} 2>&1"
