@@ -13,6 +13,14 @@ from srpl.names import lookup
 from srpl.origins import Origin
 from srpl.runs.settings import Group, Settings, flatten
 
+FIXED_IN_REFERENCE = (
+    "physics",
+    "episode_window",
+    "trust_region.search_steps",
+    "trust_region.search_decay",
+    "cpo.dual_step",
+)
+
 
 class Declaration(NamedTuple):
     default: Any
@@ -137,3 +145,8 @@ def _check_together(settings: Settings) -> None:
         raise UserError("SauteRL needs cost_limit above 0: it divides each cost by the budget")
     if settings.saute and settings.normalise_costs:
         raise UserError("SauteRL spends its budget on raw costs, so normalise_costs must be false")
+    if settings.engine == "reference":
+        values = flatten(settings)
+        for key, declared in defaults(settings.env, settings.algo, settings.srpl).items():
+            if key in FIXED_IN_REFERENCE and values[key] != declared.default:
+                raise UserError(f"the reference engine cannot change {key}")

@@ -1,0 +1,115 @@
+"""The stock simulators as the paper used them, with `cost` and `success` in each step's info."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Box
+
+from srpl.envs.base import BatchedTask, Step
+
+Transition = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+Start = tuple[np.ndarray, dict[str, Any]]
+
+LIDAR_LABELS = ("goal", "buttons", "gremlins", "hazards", "vases")
+
+
+class StockPoint(gymnasium.Env):
+    def __init__(self, task: str, lidar: str) -> None:
+        import safety_gymnasium
+
+        self.stock = safety_gymnasium.make(f"Safety{task}-v0")
+        self.task, self._merged = self.stock.unwrapped.task, lidar == "merged"
+        if self._merged:
+            self.task.lidar_conf.num_bins = 32
+            self.task.build_observation_space()
+        self.action_space = self.stock.action_space
+        self.observation_space = (
+            Box(-np.inf, np.inf, (108,)) if self._merged else self.stock.observation_space
+        )
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        return self.view(self.stock.reset(seed=seed)[0]), {}
+
+    def step(self, action: np.ndarray) -> Transition:
+        observation, reward, cost, terminated, truncated, info = self.stock.step(action)
+        outcome = {"cost": cost, "success": "goal_met" in info}
+        return self.view(observation), reward, terminated, truncated, outcome
+
+    def view(self, observation: np.ndarray) -> np.ndarray:
+        if not self._merged:
+            return observation
+        names = [name for name in self.task.obs_info.obs_space_dict if name.endswith("_lidar")]
+        scans = np.zeros((len(LIDAR_LABELS), 32))
+        for name, scan in zip(names, observation[12:].reshape(-1, 32), strict=True):
+            scans[LIDAR_LABELS.index(name.removesuffix("_lidar"))] = scan
+        return np.concatenate([observation[:12], scans.max(axis=0), scans.argmax(axis=0), scans[0]])
+
+
+class StockAdroit(gymnasium.Wrapper):
+    def __init__(self) -> None:
+        super().__init__(gymnasium.make("gymnasium_robotics:AdroitHandPen-v1"))
+        self._dropped = False
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        self._dropped = False
+        return self.env.reset(seed=seed)
+
+    def step(self, action: np.ndarray) -> Transition:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        low = bool(observation[26] < 0.075)
+        info["cost"] = float(low and not self._dropped)
+        self._dropped |= low
+        return observation, float(reward) + 5 * low, terminated, truncated, info
+
+
+class StockMetaDrive(gymnasium.Env):
+    def __init__(self) -> None:
+        from srpl.envs.driving.stock import make_stock_env
+
+        self.stock = make_stock_env()
+        self.observation_space = self.stock.observation_space
+        self.action_space = self.stock.action_space
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
+        super().reset(seed=seed)  # MetaDrive's own `seed` argument is the scenario
+        drawn = int(self.np_random.integers(self.stock.config["num_scenarios"]))
+        return self.stock.reset(seed=(options or {}).get("scenario", drawn))
+
+    def step(self, action: np.ndarray) -> Transition:
+        observation, reward, terminated, truncated, info = self.stock.step(action)
+        return observation, reward, terminated, truncated, info | {"success": info["arrive_dest"]}
+
+    def close(self) -> None:
+        self.stock.close()
+
+
+def make_stock(task: str, lidar: str | None = "merged") -> gymnasium.Env:
+    if task.startswith("Point"):
+        return StockPoint(task, lidar or "merged")
+    return {"AdroitHandPen": StockAdroit, "SafeMetaDrive": StockMetaDrive}[task]()
+
+
+class StockTask(BatchedTask):
+    """One stock environment, for code that plays episodes on our tasks."""
+
+    def __init__(self, env: Any) -> None:
+        super().__init__(1, env.observation_space.shape[0], env.action_space.shape[0])
+        self.env = env
+
+    def reset(
+        self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
+    ) -> None:
+        seed = int(rng.integers(2**32))
+        self.result.observations[0] = self.env.reset(seed=seed, options=options)[0]
+
+    def step(self, actions: np.ndarray) -> Step:
+        observation, reward, terminated, truncated, info = self.env.step(actions[0])
+        values = observation, reward, info["cost"], terminated, truncated, info["success"]
+        for array, value in zip(self.result, values, strict=True):
+            array[0] = value
+        return self.result
+
+    def close(self) -> None:
+        self.env.close()
