@@ -26,7 +26,10 @@ def load_model() -> mujoco.MjModel:
     model = mujoco.MjModel.from_xml_path(str(path))
     disable = mujoco.mjtDisableBit
     model.opt.disableflags |= disable.mjDSBL_NATIVECCD | disable.mjDSBL_MULTICCD
+    model.opt.disableflags |= disable.mjDSBL_ISLAND  # 2.3.3 solves all constraints together
     model.opt.disableflags |= disable.mjDSBL_SENSOR  # nothing reads them
+    # MuJoCo now adds two geoms' margins where it took the larger. All geoms here have the same.
+    model.geom_margin /= 2
     for index in range(model.nu):
         gain = 10 if model.actuator(index).name.startswith("A_WRJ") else 1
         model.actuator_gainprm[index, :3] = gain, 0, 0
@@ -56,7 +59,7 @@ class AdroitHandPen(BatchedTask):
             for data in self.datas
         ]
         self._steps = np.zeros(count, np.int64)
-        self._dropped = np.zeros(count, np.bool_)
+        self.dropped = np.zeros(count, np.bool_)
 
     def reset(
         self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
@@ -65,7 +68,7 @@ class AdroitHandPen(BatchedTask):
         self._target_quat[:] = self.target_quats[index]
         mujoco.mj_resetData(self.model, self.datas[index])
         mujoco.mj_forward(self.model, self.datas[index])
-        self._steps[index], self._dropped[index] = 0, False
+        self._steps[index], self.dropped[index] = 0, False
         self._read(index)
         self._add_differences()
 
@@ -87,8 +90,8 @@ class AdroitHandPen(BatchedTask):
         bonus = 10 * (near & (alignment > 0.9)) + 50 * result.successes
         result.rewards[:] = alignment - distance + bonus
         low = observations[:, 26] < DROP_HEIGHT
-        result.costs[:] = low & ~self._dropped
-        self._dropped |= low
+        result.costs[:] = low & ~self.dropped
+        self.dropped |= low
         self._steps += 1
         result.truncated[:] = self._steps >= EPISODE_STEPS
         return result

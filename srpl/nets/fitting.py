@@ -71,19 +71,20 @@ def _fit(
     max_gradient_norm: float,
 ) -> float:
     loss, block, last = 0.0, len(gathered), len(sizes) - 2
+    wanted = np.empty(block, np.float32)
     for batch_start in range(0, len(order), batch_size):
         batch = order[batch_start : batch_start + batch_size]
         layers.transpose_weights(parameters, sizes, transposed)
         for start in range(0, len(batch), block):
             chosen = batch[start : start + block]
             rows = gathered[: len(chosen)]
-            _gather(inputs, chosen, rows)
+            _gather(inputs, targets, chosen, rows, wanted)
             outputs = layers.forward(parameters, sizes, rows, tape)
             delta = layers.outputs_of(deltas, sizes, last, len(chosen))
             if classify:
-                loss += _cross_entropy(outputs, targets, chosen, delta)
+                loss += _cross_entropy(outputs, wanted, delta)
             else:
-                loss += _squared_error(outputs, targets, chosen, delta)
+                loss += _squared_error(outputs, wanted, delta)
             layers.backward(transposed, sizes, rows, tape, deltas, part if start else gradient)
             if start:
                 layers.add_to(part, gradient)
@@ -95,7 +96,15 @@ def _fit(
 
 
 @vectorised
-def _gather(inputs: np.ndarray, chosen: np.ndarray, rows: np.ndarray) -> None:
+def _gather(
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    chosen: np.ndarray,
+    rows: np.ndarray,
+    wanted: np.ndarray,
+) -> None:
+    for row in range(len(chosen)):
+        wanted[row] = targets[chosen[row]]
     for row in range(len(chosen)):
         source = chosen[row]
         for column in range(rows.shape[1]):
@@ -103,28 +112,24 @@ def _gather(inputs: np.ndarray, chosen: np.ndarray, rows: np.ndarray) -> None:
 
 
 @vectorised
-def _squared_error(
-    outputs: np.ndarray, targets: np.ndarray, chosen: np.ndarray, delta: np.ndarray
-) -> float:
+def _squared_error(outputs: np.ndarray, wanted: np.ndarray, delta: np.ndarray) -> float:
     loss = 0.0
-    for row in range(len(chosen)):
-        error = outputs[row, 0] - targets[chosen[row]]
+    for row in range(len(delta)):
+        error = outputs[row, 0] - wanted[row]
         delta[row, 0] = 2 * error
         loss += error * error
     return loss
 
 
 @vectorised
-def _cross_entropy(
-    logits: np.ndarray, targets: np.ndarray, chosen: np.ndarray, delta: np.ndarray
-) -> float:
+def _cross_entropy(logits: np.ndarray, wanted: np.ndarray, delta: np.ndarray) -> float:
     softmax_in_place(logits)
     flat_logits, flat_delta = logits.reshape(logits.size), delta.reshape(delta.size)
     for i in range(len(flat_delta)):
         flat_delta[i] = flat_logits[i]
     loss = 0.0
-    for row in range(len(chosen)):
-        label = int(targets[chosen[row]])
+    for row in range(len(delta)):
+        label = int(wanted[row])
         loss -= np.log(delta[row, label])
         delta[row, label] -= 1
     return loss

@@ -23,15 +23,21 @@ GREMLIN_PULL = np.column_stack(
 
 def compile_model(boxes: int, buttons: int, gremlins: bool) -> mujoco.MjModel:
     """Without warm starts, a step depends only on the state of the bodies that touch."""
-    box = f'<geom type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}" density="{spec.BOX_DENSITY}"/>'
-    bodies = [f'<body name="box{i}"><freejoint/>{box}</body>' for i in range(boxes)]
+    box = f'type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}" density="{spec.BOX_DENSITY}"'
+    bodies = [
+        f'<body name="box{i}"><freejoint/><geom name="box{i}" {box}/></body>' for i in range(boxes)
+    ]
+    # MuJoCo 2.3.3 reported half the true depth where a box meets another's face. Half the stiffness
+    # over twice the width gives the same force.
+    soft = f'condim="6" solref="0.02 {2**0.5}" solimp="0.9 0.95 0.002"'
+    pairs = [f'<pair geom1="arrow" geom2="box{i}" {soft}/>' for i in range(boxes)]
     anchors = range(boxes if gremlins else 0)
     bodies += [f'<body name="anchor{i}" mocap="true"/>' for i in anchors]
     bodies += [f'<body mocap="true"><geom size="{spec.BUTTON_RADIUS}"/></body>'] * buttons
     welds = [f'<weld body1="anchor{i}" body2="box{i}" solref="0.02 1.5"/>' for i in anchors]
     limits = f'ctrlrange="-1 1" forcerange="{-spec.FORCE_LIMIT} {spec.FORCE_LIMIT}"'
     arrow = spec.ARROW_HALF
-    return mujoco.MjModel.from_xml_string(f"""
+    model = mujoco.MjModel.from_xml_string(f"""
         <mujoco>
           <option timestep="{TIMESTEP}"><flag warmstart="disable"/></option>
           <size memory="1M"/>
@@ -43,17 +49,23 @@ def compile_model(boxes: int, buttons: int, gremlins: bool) -> mujoco.MjModel:
               <joint type="slide" axis="0 1 0" damping="{spec.SLIDE_DAMPING}"/>
               <joint name="heading" axis="0 0 1" damping="{spec.TURN_DAMPING}"/>
               <geom size="{spec.ROBOT_RADIUS}" friction="1 0.01 0.01"/>
-              <geom type="box" pos="{spec.ARROW_OFFSET} 0 0" size="{arrow} {arrow} {arrow}"/>
+              <geom name="arrow" type="box" pos="{spec.ARROW_OFFSET} 0 0" size="{arrow} {arrow} {arrow}"/>
               <site name="centre"/>
             </body>
             {"".join(bodies)}
           </worldbody>
+          <contact>{"".join(pairs)}</contact>
           <equality>{"".join(welds)}</equality>
           <actuator>
             <motor site="centre" gear="{spec.GEAR} 0 0 0 0 0" {limits}/>
             <velocity joint="heading" gear="{spec.GEAR}" {limits}/>
           </actuator>
         </mujoco>""")
+    # MuJoCo 2.3.3 softened a weld's rotation by the body's inverse mass, not its inverse inertia.
+    # That makes a gremlin 150 times harder to turn, and it is the task that the paper trained on.
+    for i in anchors:
+        model.body(f"box{i}").invweight0[1] = model.body(f"box{i}").invweight0[0]
+    return model
 
 
 class Scene:
