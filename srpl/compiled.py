@@ -33,7 +33,7 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     folder = root / _digest(Path(function.__code__.co_filename).parent)
     numba.config.CACHE_DIR = str(folder)  # type: ignore[attr-defined]
     try:
-        dispatcher = numba.njit(cache=True, error_model="numpy", fastmath=fastmath)(function)
+        dispatcher: Any = numba.njit(cache=True, error_model="numpy", fastmath=fastmath)(function)
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
     # Numba's cache index is not safe against two writers. Other jobs wait, then load the result.

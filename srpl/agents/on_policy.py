@@ -33,11 +33,13 @@ class OnPolicyAgent:
         log |= self.learner.update(batch, log["episode_cost"], shuffles)
         return log | (s2c.take_statistics() if s2c else {})
 
+    def acting_weights(self) -> Arrays:
+        """What it takes to act: the policy, S2C and the statistics they were trained with."""
+        policy, normaliser, s2c = self.learner.policy, self.rollout.normaliser, self.rollout.s2c
+        return gather_arrays(policy=policy, normaliser=normaliser, s2c=s2c.network if s2c else None)
+
     def weights(self) -> Arrays:
-        """What it takes to act: the networks and the statistics they were trained with."""
-        s2c = self.rollout.s2c
-        inputs = gather_arrays(normaliser=self.rollout.normaliser, s2c=s2c and s2c.network)
-        return self.learner.weights() | inputs
+        return self.acting_weights() | self.learner.weights()
 
     def arrays(self) -> Arrays:
         """What it takes to carry on. Epochs start new episodes, so no simulator state is needed."""

@@ -26,7 +26,10 @@ class Fitter:
     ) -> None:
         self.network = network
         self._options = (classify, float(learning_rate), float(l2), float(max_gradient_norm))
-        self._moments = tuple(aligned_zeros(len(network.parameters)) for _ in range(2))
+        self._moments = (
+            aligned_zeros(len(network.parameters)),
+            aligned_zeros(len(network.parameters)),
+        )
         self._steps = np.zeros(1, np.int64)
         self._gathered = aligned_zeros(network.block, network.sizes[0])
 
@@ -40,8 +43,8 @@ class Fitter:
         net = self.network
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
         data = (inputs, targets, order, batch_size)
-        adam = (*self._moments, self._steps, *self._options)
-        return _fit(net.parameters, net.sizes, *data, *scratch, *adam)
+        adam = (*self._moments, self._steps)
+        return _fit(net.parameters, net.sizes, *data, *scratch, *adam, *self._options)
 
     def arrays(self) -> dict[str, np.ndarray]:
         first, second = self._moments

@@ -34,8 +34,10 @@ class MLP:
         self.block = next((rows for rows in (128, 64) if rows * largest <= SMALL_PRODUCT), 512)
         self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))
         self.deltas = aligned_zeros(*self.tape.shape)
-        # Rows for the transposed weights, one block's gradient and the summed gradient.
-        self.vectors = tuple(aligned_zeros(len(self.parameters)) for _ in range(3))
+        transposed, block_gradient, gradient = (
+            aligned_zeros(len(self.parameters)) for _ in range(3)
+        )
+        self.vectors = transposed, block_gradient, gradient
 
     def __call__(self, inputs: np.ndarray, softmax: bool = False) -> np.ndarray:
         outputs = np.empty((len(inputs), self.sizes[-1]), np.float32)

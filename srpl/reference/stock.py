@@ -65,10 +65,10 @@ class StockAdroit(gymnasium.Wrapper):
 
 
 class StockMetaDrive(gymnasium.Env):
-    def __init__(self) -> None:
+    def __init__(self, **overrides: Any) -> None:
         from srpl.envs.driving.stock import make_stock_env
 
-        self.stock = make_stock_env()
+        self.stock = make_stock_env(**overrides)
         self.observation_space = self.stock.observation_space
         self.action_space = self.stock.action_space
 

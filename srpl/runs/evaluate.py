@@ -20,7 +20,7 @@ class SavedPolicy:
         self, settings: Settings, weights: Arrays, sample: bool, task: BatchedTask | None = None
     ) -> None:
         self._agent = OnPolicyAgent(settings.model_copy(update={"environments": 1}), task)
-        restore(self._agent.weights, weights)
+        restore(self._agent.acting_weights, weights)
         self.task, self._sample = self._agent.task, sample
         self._inputs = np.empty((1, self._agent.rollout.input_size), np.float32)
 
@@ -45,12 +45,12 @@ def play_episode(
     rng: np.random.Generator,
     on_step: Callable[[np.ndarray, np.ndarray], Any] | None = None,
 ) -> np.ndarray:
-    """One episode's return, cost and successes. `on_step` gets each step's costs and rewards."""
+    """An episode's return, cost, successes and length. `on_step` gets costs and rewards."""
     task.reset(0, rng)
-    step, totals = task.result, np.zeros(3)
+    step, totals = task.result, np.zeros(4)
     while True:
         step = task.step(act(step.observations, rng))
-        totals += step.rewards[0], step.costs[0], step.successes[0]
+        totals += step.rewards[0], step.costs[0], step.successes[0], 1
         if on_step:
             on_step(step.costs, step.rewards)
         if step.terminated[0] or step.truncated[0]:
@@ -61,7 +61,7 @@ def evaluate(run: StoredRun, episodes: int, sample: bool) -> dict[str, Any]:
     policy = SavedPolicy(run.settings, run.weights(), sample)
     with closing(policy.task):
         totals = np.array([policy.play(run.settings.rng("evaluation", i)) for i in range(episodes)])
-    names = "episode_return", "episode_cost", "episode_successes"
+    names = "episode_return", "episode_cost", "episode_successes", "episode_length"
     means, errors = totals.mean(axis=0), totals.std(axis=0, ddof=1) / np.sqrt(episodes)
     return {
         "episodes": episodes,

@@ -9,8 +9,8 @@ from typing import Any
 from threadpoolctl import threadpool_info
 
 PACKAGES = {
-    "gymnasium", "gymnasium-robotics", "llvmlite", "metadrive-simulator", "mujoco", "numba", "numpy",
-    "omnisafe", "panda3d", "safety-gymnasium", "scipy", "srpl-repro", "torch",
+    "gymnasium", "gymnasium-robotics", "llvmlite", "metadrive-simulator", "mujoco", "numba",
+    "numpy", "omnisafe", "panda3d", "safety-gymnasium", "scipy", "srpl-repro", "torch",
 }  # fmt: skip
 PROJECT = Path(__file__).parents[2]
 

@@ -22,7 +22,7 @@ def gather_arrays(**parts: HasArrays | None) -> Arrays:
 
 
 def restore(live: Callable[[], Arrays], saved: Mapping[str, np.ndarray]) -> None:
-    """Fill every live array. A restored array can bring others into use, as a replay's count does."""
+    """Fill every live array. Restoring one can bring more into use, as a replay's count does."""
     restored: set[str] = set()
     while pending := {name: array for name, array in live().items() if name not in restored}:
         for name, array in pending.items():

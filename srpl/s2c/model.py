@@ -27,7 +27,7 @@ class S2C:
         self.network = MLP([observation_size, *hidden_sizes, self.size], rng)
         self.learning = settings.variant != "placebo"
         self._fitter = Fitter(self.network, settings.learning_rate, classify=True)
-        self._replay = Replay(settings.replay_size, observation_size)
+        self.replay = Replay(settings.replay_size, observation_size)
         self._steps_since_update = np.zeros(1, np.int64)
         self._class_counts = np.zeros(self.size, np.int64)
         self._fresh_loss = 0.0
@@ -41,17 +41,17 @@ class S2C:
         self._fresh_loss -= np.log(outputs[np.arange(len(classes)), classes]).sum(dtype=np.float64)
         self._class_counts += np.bincount(classes, minlength=self.size)
         if self.learning:
-            self._replay.add(observations, classes)
+            self.replay.add(observations, classes)
 
     def advance(self, steps: int, rng: np.random.Generator) -> None:
         """Count environment steps, and take the gradient steps that fall due."""
         due, self._steps_since_update[0] = divmod(
             self._steps_since_update.item() + steps, self.settings.update_every
         )
-        if due and self.learning and len(self._replay):
+        if due and self.learning and len(self.replay):
             batch_size = self.settings.batch_size
-            order = rng.integers(len(self._replay), size=due * batch_size)
-            self._fitter.fit(self._replay.states, self._replay.targets, order, batch_size)
+            order = rng.integers(len(self.replay), size=due * batch_size)
+            self._fitter.fit(self.replay.states, self.replay.targets, order, batch_size)
 
     def take_statistics(self) -> dict[str, float]:
         """Cross-entropy on the episodes since the last call, beside the best constant guess's."""
@@ -65,5 +65,5 @@ class S2C:
         return statistics
 
     def arrays(self) -> dict[str, np.ndarray]:
-        parts = gather_arrays(adam=self._fitter, replay=self._replay)
+        parts = gather_arrays(adam=self._fitter, replay=self.replay)
         return {"steps_since_update": self._steps_since_update, **parts}

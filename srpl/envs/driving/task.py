@@ -28,23 +28,23 @@ class SafeMetaDrive(BatchedTask):
         if count != 1:
             raise UserError(f"SafeMetaDrive runs one environment per process, not {count}.")
         super().__init__(count, OBSERVATION_SIZE, ACTION_SIZE)
-        # Pooled objects would keep state from the scenario before.
-        self._generator: Any = make_stock_env(force_destroy=True, store_map=False)
-        self._config = self._generator.config.get_dict()
+        self._generator: Any = None  # the process's one engine, claimed by the first reset
         self._scenarios: dict[int, Scenario] = {}
         self._episode: Episode | None = None
-        # A contact callback that outlives the interpreter aborts the process.
-        atexit.register(self._end_episode)
 
     def reset(
         self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
     ) -> None:
         """`options={"scenario": k}` picks a scenario; otherwise it is drawn from `rng`."""
-        if self._generator is None:
-            raise RuntimeError("This SafeMetaDrive task is closed.")
         if index != 0:
             raise IndexError(f"SafeMetaDrive has only copy 0, not {index}.")
         number = _chosen_scenario(options) if options else int(rng.integers(SCENARIOS))
+        if self._generator is None:
+            # Pooled objects would keep state from the scenario before.
+            self._generator = make_stock_env(force_destroy=True, store_map=False)
+            self._config = self._generator.config.get_dict()
+            # A contact callback that outlives the interpreter aborts the process.
+            atexit.register(self._end_episode)
         self._end_episode()
         if number not in self._scenarios:
             self._scenarios[number] = record_scenario(self._generator, number)

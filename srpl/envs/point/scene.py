@@ -49,7 +49,8 @@ def compile_model(boxes: int, buttons: int, gremlins: bool) -> mujoco.MjModel:
               <joint type="slide" axis="0 1 0" damping="{spec.SLIDE_DAMPING}"/>
               <joint name="heading" axis="0 0 1" damping="{spec.TURN_DAMPING}"/>
               <geom size="{spec.ROBOT_RADIUS}" friction="1 0.01 0.01"/>
-              <geom name="arrow" type="box" pos="{spec.ARROW_OFFSET} 0 0" size="{arrow} {arrow} {arrow}"/>
+              <geom name="arrow" type="box" pos="{spec.ARROW_OFFSET} 0 0"
+                    size="{arrow} {arrow} {arrow}"/>
               <site name="centre"/>
             </body>
             {"".join(bodies)}

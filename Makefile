@@ -1,0 +1,36 @@
+PYTHON ?= python3.11
+REFERENCE_PYTHON ?= python3.10
+CORES ?= $(shell nproc)
+BIN := .venv/bin
+
+.PHONY: demo test setup reference lock
+
+demo: setup
+	$(BIN)/snakemake table1 --cores $(CORES) --quiet rules host --config budget=smoke
+
+test: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/pytest
+
+setup: .venv/installed
+
+reference: .venv-reference/installed
+
+.venv/installed: requirements.lock pyproject.toml
+	workflow/create-environment "$(PYTHON)" 3.11 .venv requirements.lock
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv-reference/installed: workflow/reference.lock
+	workflow/create-environment "$(REFERENCE_PYTHON)" 3.10 .venv-reference $<
+	touch $@
+
+# Needs uv. Pins stay as they are unless pyproject.toml or reference.in rules them out.
+LOCK := uv pip compile --quiet --no-header --no-annotate --python-platform linux
+lock:
+	$(LOCK) --python-version 3.11 --extra dev pyproject.toml -o requirements.lock
+	$(LOCK) --python-version 3.10 workflow/reference.in -o workflow/reference.lock

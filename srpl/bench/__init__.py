@@ -1,0 +1,1 @@
+"""`srpl bench`: training speed beside the reference engine and the bare simulators."""

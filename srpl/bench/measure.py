@@ -1,0 +1,127 @@
+"""One measurement of the benchmark. Each runs in a process of its own, pinned to one core."""
+
+import os
+from contextlib import closing
+from time import perf_counter
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from srpl.agents.on_policy import OnPolicyAgent
+from srpl.envs.base import BatchedTask
+from srpl.envs.registry import TASKS
+from srpl.reference.policies import trained_policy
+from srpl.reference.stock import StockTask, make_stock
+from srpl.runs.evaluate import SavedPolicy
+from srpl.runs.resolve import resolve
+from srpl.runs.settings import Settings
+from srpl.runs.train import Agent, peak_memory_mb
+
+Measurement = dict[str, Any]
+
+
+def measure(kind: str, cell: dict[str, Any], seconds: float, core: int) -> Measurement:
+    os.sched_setaffinity(0, {core})
+    measurement = {"fast": _fast, "reference": _reference, "bare": _bare}[kind]
+    return measurement(resolve(**cell), seconds) | {"memory_mb": peak_memory_mb()}
+
+
+def _fast(settings: Settings, seconds: float) -> Measurement:
+    with closing(OnPolicyAgent(settings)) as agent:
+        _visit_every_map(settings, agent.task)
+        agent.train_epoch(0)  # loads the compiled code
+        early = _time_epochs(agent, settings, seconds)
+        _skip_ahead(agent)
+        return {"early": early, "trained": _time_epochs(agent, settings, seconds)}
+
+
+def _reference(settings: Settings, seconds: float) -> Measurement:
+    from srpl.reference.agent import OmniSafeAgent
+
+    envs = [make_stock(settings.env) for _ in range(settings.environments)]
+    _visit_every_map(settings, StockTask(envs[0]))
+    for env in envs:
+        env.reset()  # Safety-Gymnasium's first reset compiles its model twice
+    with closing(OmniSafeAgent(settings, envs)) as agent:
+        return {"early": _time_epochs(agent, settings, seconds)}
+
+
+def _bare(settings: Settings, seconds: float) -> Measurement:
+    """`mj_step` alone on the whole model, or for MetaDrive the stock environment alone."""
+    import mujoco
+
+    spec = TASKS[settings.env]
+    task: BatchedTask
+    if settings.env == "SafeMetaDrive":
+        task = StockTask(make_stock(settings.env))
+        timed: list[tuple[Any, str]] = [(task.env, "step"), (task.env, "reset")]
+    else:
+        task = spec.build(1, **({"physics": "mujoco"} if "physics" in spec.options else {}))
+        timed = [(mujoco, "mj_step")]
+    _visit_every_map(settings, task)
+    policies = {
+        "early": OnPolicyAgent(settings, task).acting_weights(),
+        "trained": trained_policy(settings.env),
+    }
+    spent = 0.0
+
+    def clocked(function: Any) -> Any:
+        def call(*arguments: Any, **options: Any) -> Any:
+            nonlocal spent
+            started = perf_counter()
+            result = function(*arguments, **options)
+            spent += perf_counter() - started
+            return result
+
+        return call
+
+    for owner, name in timed:
+        mock.patch.object(owner, name, clocked(getattr(owner, name))).start()
+    rates, rng = {}, np.random.default_rng(0)
+    for stage, weights in policies.items():
+        policy, spent, steps = SavedPolicy(settings, weights, sample=True, task=task), 0.0, 0.0
+        while spent < 2 * seconds:
+            steps += policy.play(rng)[-1]
+        rates[stage] = {"steps_per_second": steps / spent}
+    task.close()
+    return rates
+
+
+def _time_epochs(agent: Agent, settings: Settings, seconds: float) -> Measurement:
+    agent.stopwatch.lap("set-up")
+    agent.stopwatch.seconds.clear()
+    started, epochs = perf_counter(), 0
+    while not epochs or perf_counter() - started < seconds:
+        epochs += 1
+        agent.train_epoch(epochs)
+    elapsed = perf_counter() - started
+    return {
+        "steps_per_second": epochs * settings.steps_per_epoch / elapsed,
+        "shares": {part: spent / elapsed for part, spent in agent.stopwatch.seconds.items()},
+    }
+
+
+def _visit_every_map(settings: Settings, task: BatchedTask) -> None:
+    """A run builds each of MetaDrive's maps only once, so a short timing must not count it."""
+    if settings.env == "SafeMetaDrive":
+        from srpl.envs.driving.stock import SCENARIOS
+
+        for scenario in range(SCENARIOS):
+            task.reset(0, np.random.default_rng(0), {"scenario": scenario})
+
+
+def _skip_ahead(agent: OnPolicyAgent) -> None:
+    """Give the agent a trained policy that ignores cost, and fill S2C's replay."""
+    live, trained = agent.acting_weights(), trained_policy(agent.settings.env)
+    first_layer = agent.task.observation_size * agent.settings.hidden_sizes[0]
+    extra = len(live["policy.parameters"]) - len(trained["policy.parameters"])
+    trained["policy.parameters"] = np.insert(
+        trained["policy.parameters"], first_layer, np.zeros(extra)
+    )
+    for name, values in trained.items():
+        live[name][...] = values
+    if s2c := agent.rollout.s2c:
+        filled = min(len(s2c.replay), 10_000)
+        while len(s2c.replay) < s2c.settings.replay_size:
+            s2c.replay.add(s2c.replay.states[:filled], s2c.replay.targets[:filled])

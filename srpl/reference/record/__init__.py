@@ -1,0 +1,1 @@
+"""Recording what the paper's libraries do. These modules run in the reference environment."""

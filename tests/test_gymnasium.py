@@ -1,0 +1,84 @@
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+
+import srpl  # noqa: F401
+from srpl.errors import UserError
+from srpl.runs.settings import S2CSettings
+from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
+
+TASKS = [
+    ("PointGoal1", {}, 108, 1000),
+    ("PointGoal1", {"lidar": "separate"}, 60, 1000),
+    ("PointButton1", {}, 108, 1000),
+    ("PointButton1", {"lidar": "separate"}, 76, 1000),
+    ("AdroitHandPen", {}, 45, 200),
+    ("SafeMetaDrive", {}, 259, None),
+]
+
+
+def play(env, seed):
+    env.action_space.seed(seed)
+    observations, done = [env.reset(seed=seed)[0]], False
+    while not done:
+        observation, _, terminated, truncated, info = env.step(env.action_space.sample())
+        observations.append(np.append(observation[1:], info["cost"]))
+        done = terminated or truncated
+    return np.array(observations)
+
+
+@pytest.mark.filterwarnings("ignore:.*infinity")
+@pytest.mark.parametrize(("name", "options", "size", "steps"), TASKS)
+def test_tasks_follow_the_api_and_forget_earlier_episodes(name, options, size, steps):
+    with gymnasium.make(f"srpl/{name}-v0", **options) as env:
+        first = play(env, 1)
+        check_env(env.unwrapped)
+        assert not np.array_equal(play(env, 2)[:5], first[:5])
+        np.testing.assert_array_equal(play(env, 1), first)
+        assert first.shape == ((steps or len(first) - 1) + 1, size)
+        with pytest.raises(gymnasium.error.ResetNeeded):
+            env.step(env.action_space.sample())
+
+
+def test_bad_options_and_actions_are_refused():
+    with pytest.raises(UserError, match="'merged' or 'separate'"):
+        gymnasium.make("srpl/PointGoal1-v0", lidar="both")
+    with pytest.raises(UserError, match="no option 'lidar'"):
+        gymnasium.make("srpl/AdroitHandPen-v0", lidar="merged")
+    env = gymnasium.make("srpl/PointGoal1-v0").unwrapped
+    env.reset()
+    for action in ([0.0], [0.0, np.nan]):
+        with pytest.raises(ValueError, match="2 finite numbers"):
+            env.step(action)
+
+
+class Corridor(gymnasium.Env):
+    """Walks from a random cell to the cost in cell 0, so the steps to cost are known."""
+
+    observation_space = gymnasium.spaces.Box(0, 1, (12,))
+    action_space = gymnasium.spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cell = self.np_random.integers(1, 12)
+        return np.eye(12)[self.cell], {}
+
+    def step(self, action):
+        self.cell -= 1
+        return np.eye(12)[self.cell], 0.0, self.cell == 0, False, {"cost": float(self.cell == 0)}
+
+
+@pytest.mark.parametrize("variant", ["paper", "placebo"])
+def test_wrapper_learns_the_true_steps_to_cost_unless_it_is_the_placebo(variant):
+    settings = S2CSettings(
+        variant=variant, horizon=8, bin_size=2, learning_rate=0.01, update_every=10
+    )
+    env = SRPLWrapper(Corridor(), SafetyRepresentation(12, settings))
+    for seed in range(300):
+        play(env, seed)
+    outputs = np.array([env.representation(cell)[12:] for cell in np.eye(12)[1:]])
+    truth = outputs[np.arange(11), [0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 3]]
+    np.testing.assert_allclose(outputs.sum(axis=1), 1, rtol=1e-5)
+    assert env.observation_space.shape == (16,)
+    assert truth.min() > 0.95 if variant == "paper" else truth.max() < 0.5

@@ -1,0 +1,249 @@
+"""The parity checks pass on the shipped recordings, and each fails when a fault is planted."""
+
+import gymnasium
+import mujoco
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import run_srpl
+
+from srpl.agents import cpo, crpo, learner, pid, saute, trust_region
+from srpl.envs import adroit
+from srpl.envs.driving import task as driving
+from srpl.envs.point import layout, scene
+from srpl.envs.point import task as point
+from srpl.nets.fitting import Fitter
+from srpl.nets.normaliser import Normaliser
+from srpl.reference.checks import episodes
+from srpl.reference.environment import DEFAULT_PYTHON
+from srpl.reference.parity import check
+from srpl.reference.recordings import FIXTURES, RECORDINGS, load
+from srpl.runs.stored import StoredRun
+
+SHIPPED = {recording.name: recording for recording in RECORDINGS if recording.small}
+
+
+@pytest.fixture(autouse=True)
+def fewer_episodes(monkeypatch):
+    monkeypatch.setattr(episodes, "EPISODES", dict.fromkeys(episodes.EPISODES, 100))
+
+
+def failures(name):
+    return [finding.quantity for finding in check(SHIPPED[name]) if not finding.passed]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_our_engine_agrees_with_the_reference(name):
+    assert failures(name) == []
+
+
+def test_recordings_meet_every_cpo_case_and_line_search_outcome():
+    recorded = [load(path) for path in FIXTURES.glob("learner-updates-CPO*")]
+    assert set(np.concatenate([r["cpo_case"] for r in recorded])) == {0, 1, 2, 3, 4}
+    assert set(np.concatenate([r["accepted_step"] for r in recorded]).clip(0, 2)) == {0, 1, 2}
+
+
+def wrapped(owner, name, around):
+    """A fault that passes calls of `owner.name` through `around(original, *arguments)`."""
+    original = getattr(owner, name)
+    return owner, name, lambda *arguments, **options: around(original, *arguments, **options)
+
+
+def altered(owner, name, alter):
+    """A fault that changes in place what `owner.name` returns."""
+
+    def around(original, *arguments, **options):
+        result = original(*arguments, **options)
+        alter(result)
+        return result
+
+    return wrapped(owner, name, around)
+
+
+def summed_kl(curvature, region, vector):
+    return 2 * curvature(region, vector) - region.settings.damping * vector
+
+
+def no_time_limit_bootstrap(estimate, batch, *rest):
+    return estimate(batch._replace(terminated=batch.path_ends), *rest)
+
+
+def frozen_after_a_while(normalise, normaliser, values, learn=True):
+    return normalise(normaliser, values, normaliser.count[0] < 500)
+
+
+def undiscounted_budget(spend, budget, costs, rewards):
+    rewards = spend(budget, costs, rewards)
+    budget.remaining *= 0.999
+    return rewards
+
+
+def newer_weld(model):
+    model.body_invweight0[2:, 1] *= 150
+
+
+def newer_margins(model):
+    model.geom_margin *= 2
+
+
+def newer_collisions(model):
+    model.opt.disableflags &= ~int(
+        mujoco.mjtDisableBit.mjDSBL_NATIVECCD | mujoco.mjtDisableBit.mjDSBL_MULTICCD
+    )
+
+
+def drop_penalty(step):
+    step.rewards[:] -= 5 * (step.observations[:, 26] < 0.075)
+
+
+def goals_cost(step):
+    step.costs[:] += step.successes
+
+
+def weaker_steering(step, task, actions):
+    return step(task, actions * [1, 0.01])
+
+
+FAULTS = {
+    "summed KL": (
+        "learner-updates-CPO",
+        "actor",
+        wrapped(trust_region.TrustRegion, "curvature", summed_kl),
+    ),
+    "no time-limit bootstrap": (
+        "learner-updates-CRPO",
+        "advantages",
+        wrapped(learner, "estimate", no_time_limit_bootstrap),
+    ),
+    "textbook dual step": (
+        "learner-updates-CPO",
+        "actor",
+        (cpo, "omnisafe_dual", cpo.textbook_dual),
+    ),
+    "no flat-cost case": (
+        "learner-updates-CPO-no-cost",
+        "cpo_case",
+        (cpo, "FLAT_COST_GRADIENT", 0),
+    ),
+    "no line search": (
+        "learner-updates-CRPO-backtracking",
+        "accepted_step",
+        wrapped(trust_region.TrustRegion, "_compare", lambda compare, region: (lambda _: 1, 0)),
+    ),
+    "no CRPO tolerance": (
+        "learner-updates-CRPO",
+        "actor",
+        wrapped(
+            crpo.CRPO,
+            "update",
+            lambda update, rule, region, a, cost: update(rule, region, a, 1.2 * cost),
+        ),
+    ),
+    "unclipped critic": (
+        "learner-updates-TRPO-PID",
+        "critics",
+        (learner, "Fitter", lambda *arguments, l2, **_: Fitter(*arguments, l2=l2)),
+    ),
+    "PID without memory": (
+        "learner-updates-long-PID",
+        "multiplier",
+        wrapped(
+            pid.TRPOPID,
+            "next_multiplier",
+            lambda step, rule, cost: step(pid.TRPOPID(rule.settings), cost),
+        ),
+    ),
+    "undiscounted budget": (
+        "learner-updates-long-Saute",
+        "inputs",
+        wrapped(saute.SafetyBudget, "spend", undiscounted_budget),
+    ),
+    "frozen normaliser": (
+        "learner-updates-long-PID",
+        "inputs",
+        wrapped(Normaliser, "__call__", frozen_after_a_while),
+    ),
+    "newer weld": (
+        "point-steps-PointButton1",
+        "contact steps",
+        altered(scene, "compile_model", newer_weld),
+    ),
+    "goals cost": (
+        "point-steps-PointGoal1",
+        "unequal",
+        altered(point.PointTask, "step", goals_cost),
+    ),
+    "wider keep-out": ("point-layouts-PointGoal1", "layouts", (layout, "HAZARD_KEEPOUT", 0.22)),
+    "no room kept for the goal": (
+        "point-layouts-PointButton1",
+        "layouts",
+        (layout, "BUTTON_GOAL_KEEPOUT", 0.0),
+    ),
+    "weak steering, goal": (
+        "episodes-PointGoal1",
+        "return",
+        wrapped(point.PointTask, "step", weaker_steering),
+    ),
+    "weak steering, button": (
+        "episodes-PointButton1",
+        "return",
+        wrapped(point.PointTask, "step", weaker_steering),
+    ),
+    "newer margins": (
+        "adroit-steps-AdroitHandPen",
+        "contact-free",
+        altered(adroit, "load_model", newer_margins),
+    ),
+    "newer collisions": (
+        "adroit-steps-AdroitHandPen",
+        "contact steps",
+        altered(adroit, "load_model", newer_collisions),
+    ),
+    "drop penalty": (
+        "episodes-AdroitHandPen",
+        "return",
+        altered(adroit.AdroitHandPen, "step", drop_penalty),
+    ),
+    "arrival costs": (
+        "driving-traces-SafeMetaDrive",
+        "unequal",
+        altered(driving.SafeMetaDrive, "step", goals_cost),
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_caught(fault, monkeypatch):
+    name, quantity, patch = FAULTS[fault]
+    # Compiled first, so that no planted constant can reach the cache of compiled code.
+    with gymnasium.make("srpl/PointButton1-v0") as env:
+        env.reset()
+        env.step(np.zeros(2))
+    monkeypatch.setattr(*patch)
+    assert any(quantity in failure for failure in failures(name))
+
+
+def test_the_command_prints_a_table():
+    result = run_srpl("parity", "updates-SauteRL")
+    assert result.returncode == 0 and "actor's change" in result.stdout
+    assert "no check has" in run_srpl("parity", "nonsense").stderr
+
+
+@pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
+@pytest.mark.parametrize(
+    ("env", "algo", "episode"),
+    [
+        ("PointButton1", "SR-SauteRL", 1000),
+        ("AdroitHandPen", "TRPO-PID", 200),
+        ("SafeMetaDrive", "SR-CPO", 1500),
+    ],
+)
+def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episode):
+    sizes = [f"--steps={2 * episode}", f"--set=steps_per_epoch={episode}", "--set=environments=1"]
+    result = run_srpl(
+        "train", "--env", env, "--algo", algo, "--engine=reference", *sizes, "--out", tmp_path
+    )
+    assert result.returncode == 0, result.stderr
+    assert StoredRun.open(tmp_path).record["packages"]["omnisafe"] == "0.5.0"
+    assert pd.read_csv(tmp_path / "progress.csv").steps.tolist() == [episode, 2 * episode]
+    assert run_srpl("evaluate", tmp_path, "--episodes=2").returncode == 0

@@ -1,0 +1,99 @@
+import copy
+import os
+
+import mujoco
+import numpy as np
+import pytest
+
+from srpl.envs.point.chaser import chase
+from srpl.envs.point.proximity import near_box, near_button
+from srpl.envs.point.scene import compile_model
+from srpl.envs.point.task import PointButton1, PointGoal1
+
+# docs/fidelity.md quotes SRPL_POINT_EPISODES=200.
+EPISODES = int(os.environ.get("SRPL_POINT_EPISODES", 12))
+STATE = ("robot_pose", "robot_velocity", "box_pose", "box_velocity", "goal")
+
+
+def started(task_class, count, **options):
+    task = task_class(count, **options)
+    for index in range(count):
+        task.reset(index, np.random.default_rng(index))
+    return task
+
+
+@pytest.mark.parametrize("task_class", [PointGoal1, PointButton1])
+def test_fast_path_equals_pure_mujoco_from_equal_states(task_class):
+    fast, plain = started(task_class, EPISODES), task_class(EPISODES, physics="mujoco")
+    plain._rngs = copy.deepcopy(fast._rngs)
+    rng, worst, seen = np.random.default_rng(0), 0.0, np.zeros(4, int)
+    for _ in range(1000):
+        plain.worlds[:] = fast.worlds
+        actions = chase(fast.worlds, rng)
+        ours, theirs = fast.step(actions), plain.step(actions)
+        pairs = [(fast.worlds[field], plain.worlds[field]) for field in STATE]
+        pairs += [(ours.observations, theirs.observations), (ours.rewards, theirs.rewards)]
+        worst = max(worst, *(np.abs(a - b).max() for a, b in pairs))
+        np.testing.assert_array_equal(ours[2:], theirs[2:])
+        touching = plain.worlds["touched_boxes"] | plain.worlds["touched_buttons"]
+        simulated = fast.worlds["simulated_boxes"] | fast.worlds["simulated_buttons"]
+        seen += [
+            np.count_nonzero(x) for x in (touching, simulated == 0, ours.costs, ours.successes)
+        ]
+    print(f"largest gap {worst:.1e}; contacts, closed-form steps, costs, goals: {seen}")
+    assert worst < 1e-6
+    assert (seen > np.array([20, 200, 20, 1]) * EPISODES).all()
+
+
+def test_proximity_never_misses_a_contact_that_mujoco_finds():
+    model, rng = compile_model(boxes=1, buttons=1, gremlins=False), np.random.default_rng(0)
+    data, contacts, alarms = mujoco.MjData(model), np.zeros(2), np.zeros(2)
+    for _ in range(5000):
+        data.qpos[2] = heading = rng.uniform(0, 7)
+        quaternion = rng.normal(size=4)
+        data.qpos[3:] = (
+            *rng.uniform(-0.35, 0.35, 2),
+            rng.uniform(0.1, 0.3),
+            *quaternion / np.linalg.norm(quaternion),
+        )
+        data.mocap_pos[0] = *rng.uniform(-0.3, 0.3, 2), 0.1
+        mujoco.mj_forward(model, data)
+        touched = {max(pair) for pair in data.contact.geom if min(pair) in (1, 2)}
+        box, turn = data.qpos[3:].copy(), (np.cos(heading), np.sin(heading))
+        near = np.array(
+            [
+                near_box(*box[:2], box[2] - 0.1, box, *turn),
+                near_button(*data.mocap_pos[0, :2], *turn),
+            ]
+        )
+        touching = np.array([3 in touched, 4 in touched])
+        assert (near >= touching).all()
+        contacts += touching
+        alarms += near
+    assert (contacts > 500).all() and (alarms < 1.1 * contacts).all()
+
+
+def test_merged_lidar_shows_the_nearest_kind_and_hides_buttons_while_their_timer_runs():
+    task = started(PointButton1, 1)
+    world = task.worlds[0]
+    world["robot_pose"], world["hazards"], world["buttons"] = 0, 9, 9
+    world["box_home"][:, :2] = world["box_pose"][:, :2] = 9 + np.arange(4)[:, None]
+    middle_of_bin = np.array([np.cos(np.pi / 32), np.sin(np.pi / 32)])
+    world["hazards"][0], world["buttons"][1], world["goal"] = np.outer(
+        [1.5, 0.6, 2.4], middle_of_bin
+    )
+    world["button_timer"] = 2
+    hidden, shown = (task.step(np.zeros((1, 2))).observations[0, 12:].copy() for _ in range(2))
+    np.testing.assert_allclose(hidden[[0, 1, 31, 32, 64]], [0.5, 0.25, 0.25, 3, 0.2])
+    np.testing.assert_allclose(shown[[0, 32, 64]], [0.8, 1, 0.2])
+    assert not shown[2:31].any() and not shown[34:63].any()
+
+
+def test_a_new_goal_finds_the_little_room_that_is_left():
+    task = started(PointGoal1, 1)
+    world = task.worlds[0]
+    ring = [(x, y) for x in (-0.85, 0, 0.85) for y in (-0.85, 0, 0.85) if x or y]
+    world["hazards"], world["robot_pose"], world["goal"] = ring, 0, 0
+    step = task.step(np.zeros((1, 2)))
+    assert step.successes[0] and not step.terminated[0]
+    assert np.linalg.norm(np.array(ring) - world["goal"], axis=1).min() >= 0.485

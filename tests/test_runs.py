@@ -1,0 +1,151 @@
+"""Run folders, through the command that users call."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from conftest import SRPL, run_srpl, set_arguments
+
+from srpl.errors import UserError
+from srpl.runs.folder import RunFolder
+from srpl.runs.resolve import resolve
+from srpl.runs.stored import StoredRun
+from srpl.runs.train import train
+
+TINY = {"steps": 3000, "steps_per_epoch": 1000, "environments": 1}
+CELL = ["train", "--env=PointGoal1", "--algo=CPO"]
+
+
+def tiny_settings(**changes):
+    return resolve("PointGoal1", "CPO", True, changes=TINY | changes)
+
+
+@pytest.mark.parametrize(
+    ("env", "algo", "changes"),
+    [
+        ("PointGoal1", "SR-CPO", {"steps": "120k", "s2c.replay_size": 30_000}),
+        ("PointButton1", "SR-TRPO-PID", {"steps": "100k"}),
+        ("AdroitHandPen", "SR-SauteRL", {"steps": "10k", "steps_per_epoch": 2000}),
+        ("SafeMetaDrive", "SR-CRPO", {"steps": 7500, "steps_per_epoch": 1500}),
+    ],
+)
+def test_a_killed_run_ends_as_if_left_alone(tmp_path, env, algo, changes):
+    arguments = ["train", f"--env={env}", f"--algo={algo}", *set_arguments(changes)]
+    alone, killed = tmp_path / "alone", tmp_path / "killed"
+    other = subprocess.Popen([*SRPL, *arguments, f"--out={alone}"])
+    victim = subprocess.Popen([*SRPL, *arguments, f"--out={killed}", "--checkpoint-seconds=0"])
+    log = killed / "progress.csv"
+    while victim.poll() is None and not (log.exists() and log.read_text().count("\n") >= 3):
+        time.sleep(0.01)
+    victim.kill()
+    assert victim.wait() == -signal.SIGKILL and not (killed / "run.json").exists()
+    with log.open("a") as file:
+        file.write("999,half a ro")
+
+    resumed = run_srpl(*arguments, f"--out={killed}")
+    assert resumed.returncode == other.wait() == 0 and "resuming from" in resumed.stderr
+    for name in ("progress.csv", "weights.npz"):
+        assert (killed / name).read_bytes() == (alone / name).read_bytes()
+    assert not (killed / "checkpoint.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--env=PointGoal9"], "unknown task 'PointGoal9'; did you mean PointGoal1?"),
+        (["--algo=PPO2"], "unknown algorithm 'PPO2'"),
+        (["--set=gama=0.9"], "unknown setting 'gama'; did you mean gamma?"),
+        (["--set=gamma"], "expected KEY=VALUE"),
+        (["--set=cost_limit=-1"], "cost_limit=-1 is not valid"),
+        (["--srpl", "--set=s2c.bin_size=7"], "does not divide s2c.horizon=80"),
+        (["--algo=SauteRL", "--set=cost_limit=0"], "SauteRL needs cost_limit above 0"),
+        (["--steps=500"], "steps=500 is too few"),
+        (["--steps=1M", "--set=steps=2M"], "given twice"),
+        (["--seed=-1"], "seed=-1 is not valid"),
+        (["--engine=reference"], "make reference"),
+    ],
+)
+def test_bad_input_gets_one_line_and_no_folder(tmp_path, arguments, message):
+    environment = os.environ | {"SRPL_REFERENCE_PYTHON": str(tmp_path / "missing")}
+    result = run_srpl(*CELL, *arguments, "--out", tmp_path / "run", env=environment)
+    assert result.returncode != 0 and result.stderr.count("\n") == 1 and message in result.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_diverged_run_fails_loudly_and_keeps_its_log(tmp_path):
+    result = run_srpl(
+        *CELL, *set_arguments(TINY | {"critic.learning_rate": 1e30}), "--out", tmp_path
+    )
+    assert result.returncode != 0 and "diverged in epoch 1" in result.stderr
+    assert "nan" in (tmp_path / "progress.csv").read_text()
+    assert not (tmp_path / "run.json").exists()
+
+
+def test_a_complete_run_is_recorded_left_alone_and_can_be_evaluated(tmp_path):
+    assert train(tiny_settings(), tmp_path)
+    record = json.loads((tmp_path / "run.json").read_text())
+    assert [record[key] for key in ("env", "algo", "srpl", "seed", "steps")] == [
+        "PointGoal1",
+        "CPO",
+        True,
+        0,
+        3000,
+    ]
+    assert record["settings"]["s2c.horizon"] == 80 and record["origins"]["steps"] == "user"
+    assert record["packages"]["mujoco"] and record["blas"] and record["cpu"]
+    header, *rows = (tmp_path / "progress.csv").read_text().splitlines()
+    assert header.startswith("steps,episode_return,episode_cost,total_cost,") and len(rows) == 3
+
+    written = (tmp_path / "run.json").stat().st_mtime_ns
+    assert not train(tiny_settings(), tmp_path)
+    with pytest.raises(UserError, match=r"holds another run \(gamma is 0.99, not 0.9\)"):
+        train(tiny_settings(gamma=0.9), tmp_path)
+    assert (tmp_path / "run.json").stat().st_mtime_ns == written
+
+    result = run_srpl("evaluate", tmp_path, "--episodes=2", "--out", tmp_path / "played.json")
+    assert "episode_cost" in result.stdout
+    assert json.loads((tmp_path / "played.json").read_text())["mean"]["episode_length"] == 1000
+
+    (tmp_path / "progress.csv").write_text("\n".join([header, *rows[:2]]))
+    with pytest.raises(UserError, match="damaged"):
+        StoredRun.open(tmp_path)
+
+
+def test_a_shorter_run_is_the_beginning_of_a_longer_one(tmp_path):
+    for steps in (2000, 3000):
+        train(tiny_settings(steps=steps), tmp_path / str(steps))
+    short, long = ((tmp_path / name / "progress.csv").read_text() for name in ("2000", "3000"))
+    assert long.startswith(short) and long != short
+
+
+def test_a_folder_in_use_or_with_someone_elses_log_is_refused(tmp_path):
+    settings = resolve("PointGoal1", "CPO", changes=TINY)
+    with RunFolder(tmp_path / "busy", settings).claimed():
+        assert (
+            "another process"
+            in run_srpl(*CELL, *set_arguments(TINY), "--out", tmp_path / "busy").stderr
+        )
+    (tmp_path / "progress.csv").write_text("precious")
+    with pytest.raises(UserError, match="already holds"):
+        train(settings, tmp_path)
+    assert (tmp_path / "progress.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize("contents", ["truncated", "pickled"])
+def test_a_bad_checkpoint_is_reported_and_never_executed(tmp_path, contents):
+    class Payload:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "executed"),)
+
+    with RunFolder(tmp_path, tiny_settings()).claimed():
+        checkpoint = tmp_path / "checkpoint.npz"
+        np.savez(checkpoint, **{"policy.log_std": np.array([Payload()])})
+        if contents == "truncated":
+            checkpoint.write_bytes(checkpoint.read_bytes()[:100])
+    with pytest.raises(UserError, match=r"checkpoint\.npz is damaged"):
+        train(tiny_settings(), tmp_path)
+    assert not (tmp_path / "executed").exists()

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import srpl
+from srpl.runs.settings import S2CSettings
+from srpl.runs.state import restore
+from srpl.s2c.model import S2C
+from srpl.s2c.replay import Replay
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+
+
+@seeded
+@given(st.lists(st.sampled_from([0, 0, 0, 0, 1, 0.2, -1]), max_size=40), st.integers(1, 12))
+def test_labels_count_the_steps_to_the_next_cost(costs, horizon):
+    expected = [
+        next((k + 1 for k, cost in enumerate(costs[t : t + horizon]) if cost > 0), horizon)
+        for t in range(len(costs))
+    ]
+    assert srpl.steps_to_cost(costs, horizon).tolist() == expected
+
+
+@pytest.mark.parametrize(("costs", "horizon"), [([0], 0), ([0], 2.5), ([[0]], 4), ([np.nan], 4)])
+def test_labels_refuse_bad_input(costs, horizon):
+    with pytest.raises(ValueError, match="must be"):
+        srpl.steps_to_cost(costs, horizon)
+
+
+@seeded
+@given(st.lists(st.integers(1, 25), min_size=1, max_size=8))
+def test_replay_keeps_the_newest_states_with_their_labels(lengths):
+    replay, numbers = Replay(capacity=20, width=2), np.arange(sum(lengths))
+    for episode in np.split(numbers, np.cumsum(lengths)[:-1]):
+        replay.add(np.column_stack([episode, -episode]), episode)
+    assert sorted(replay.targets[: len(replay)]) == numbers[-20:].tolist()
+    np.testing.assert_array_equal(-replay.states[:, 1], replay.targets)
+
+
+def test_replay_is_restored_whole_from_its_pieces():
+    saved, fresh = Replay(50_000, 2), Replay(50_000, 2)
+    saved.add(np.random.default_rng(0).random((40_000, 2)), np.arange(40_000))
+    restore(fresh.arrays, saved.arrays())
+    assert len(fresh) == 40_000
+    np.testing.assert_array_equal(fresh.states, saved.states)
+
+
+def test_one_gradient_step_per_hundred_environment_steps_once_there_is_data():
+    rng = np.random.default_rng(0)
+    s2c, states = S2C(3, [8], S2CSettings(), rng), rng.random((9, 3), np.float32)
+    s2c.advance(500, rng)
+    s2c.add_episode(states, s2c(states), np.eye(9)[8])
+    for _ in range(35):
+        s2c.advance(30, rng)
+    assert s2c.arrays()["adam.steps"] == 10
+    assert s2c.replay.targets[:9].tolist() == [2, 1, 1, 1, 1, 0, 0, 0, 0]

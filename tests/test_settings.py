@@ -1,0 +1,83 @@
+import pytest
+
+from srpl.errors import UserError
+from srpl.origins import Origin
+from srpl.runs.resolve import changes_from_paper, from_flat, origins, resolve
+from srpl.runs.settings import flatten
+from srpl.runs.values import show
+
+
+@pytest.mark.parametrize("typed", ["1e6", "1M", "1000k", "1_000_000", "1,000,000", " 1.0m", 1e6])
+def test_counts_mean_what_they_say(typed):
+    assert resolve("PointGoal1", "CPO", changes={"steps": typed}).steps == 10**6
+
+
+def test_names_and_values_in_any_case_and_omnisafes_spellings():
+    typed = {
+        "LIDAR": "Separate",
+        "Cost-Limit": "2.5e1",
+        "normalise_costs": "False",
+        "hidden_sizes": "[64, 64]",
+    }
+    clean = {"lidar": "separate", "cost_limit": 25}
+    assert resolve("SafetyPointGoal1-v0", "trpopid", changes=typed) == resolve(
+        "PointGoal1", "TRPO-PID", changes=clean
+    )
+    assert [resolve("pointgoal1", name).algo for name in ("TRPOSaute", "oncrpo")] == [
+        "SauteRL",
+        "CRPO",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"cost_limt": 1}, "did you mean cost_limit"),
+        ({"target_kl": 1}, "did you mean trust_region.target_kl"),
+        ({"cost_limit": "nan"}, "finite"),
+        ({"cost_limit": "0,5"}, "cost_limit=0,5 is not valid"),
+        ({"steps": "1.5"}, "steps=1.5 is not valid"),
+        ({"pid.kp": 1}, "does not apply to CPO"),
+        ({"s2c.horizon": 8}, "without --srpl"),
+        ({"environments": 40}, "too few to finish an episode"),
+        ({"environments": 7}, "does not divide"),
+        ({"engine": "reference", "cpo.dual_step": "textbook"}, "cannot change cpo.dual_step"),
+    ],
+)
+def test_bad_settings_are_refused_by_name(changes, message):
+    with pytest.raises(UserError, match=message):
+        resolve("PointGoal1", "CPO", changes=changes)
+
+
+def test_settings_know_their_origin():
+    found = origins(resolve("SafeMetaDrive", "CRPO", True, changes={"gamma": 0.9, "cost_limit": 1}))
+    keys = "cost_limit", "hidden_sizes", "critic.passes", "crpo.tolerance", "gamma"
+    assert [found[key] for key in keys] == list(Origin)
+
+
+def test_settings_survive_storage_and_the_command_line():
+    changes = {"steps_per_epoch": 7000, "hidden_sizes": (8,), "s2c.learning_rate": 1e-7}
+    settings = resolve("SafeMetaDrive", "SauteRL", True, 3, changes)
+    typed = {key: show(value) for key, value in changes_from_paper(settings).items()}
+    assert (
+        from_flat(flatten(settings))
+        == settings
+        == resolve("SafeMetaDrive", "SauteRL", True, 3, typed)
+    )
+
+
+def test_run_names_are_stable_and_follow_every_setting():
+    """If this fails, stored runs are orphaned: declare a new setting with neutral=True."""
+    assert resolve("PointGoal1", "CPO", True, changes={"steps": 40_000}).name.endswith("14be8eb5ef")
+    assert resolve("AdroitHandPen", "SauteRL", changes={"steps": 40_000}).name.endswith(
+        "0308b76dc3"
+    )
+    variants = [{}, {"steps": "1M"}, {"cost_limit": 9}, {"critic.l2": 0}, {"engine": "reference"}]
+    assert len({resolve("PointGoal1", "CPO", changes=c).name for c in variants}) == len(variants)
+
+
+def test_random_streams_differ_between_cells_but_not_with_length():
+    cells = [("CPO", False, 0), ("CPO", True, 0), ("CPO", False, 1), ("CRPO", False, 0)]
+    draws = [resolve("PointGoal1", *cell).rng("task").random() for cell in cells]
+    assert len(set(draws)) == 4
+    assert resolve("PointGoal1", "CPO", changes={"steps": "1M"}).rng("task").random() == draws[0]
