@@ -126,6 +126,28 @@ def report(target: str, config: Config = None) -> None:
 
 
 @app.command()
+def archive() -> None:
+    """Copy finished full-length runs from results/runs into results/archive."""
+    from srpl.paper.archive import archive_runs
+    from srpl.paper.study import ARCHIVE, RUNS
+
+    print(f"Added {len(archive_runs(RUNS, ARCHIVE))} run(s) to {ARCHIVE}")
+
+
+@app.command()
+def retrain(
+    folder: Annotated[Path, Argument(metavar="RUN_FOLDER")],
+    steps: Annotated[str | None, Option(metavar="N", help="Only the first N steps.")] = None,
+) -> None:
+    """Train a stored run again and compare the logs. Exits with 1 if they differ."""
+    from srpl.runs.retrain import retrain as retrain_run
+
+    identical, message = retrain_run(folder, steps)
+    print(message)
+    raise typer.Exit(0 if identical else 1)
+
+
+@app.command()
 def parity(
     names: Annotated[list[str] | None, Argument(help="Only checks whose names hold these.")] = None,
     live: Annotated[

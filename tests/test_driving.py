@@ -141,15 +141,15 @@ def test_bad_input_is_refused(task):
 
 
 def test_one_environment_per_process(task):
-    for make in (lambda: SafeMetaDrive(count=2), SafeMetaDrive, make_stock_env):
+    rng = np.random.default_rng(0)
+    task.reset(0, rng)
+    for make in (lambda: SafeMetaDrive(2), lambda: SafeMetaDrive().reset(0, rng), make_stock_env):
         with pytest.raises(UserError, match="one environment per process"):
             make()
     task.close()
-    with pytest.raises(RuntimeError, match="closed"):
-        task.reset(0, np.random.default_rng(0))
     with closing(SafeMetaDrive()) as successor:
+        successor.reset(0, rng)
         task.close()
-        successor.reset(0, np.random.default_rng(0))
         successor.step(np.zeros((1, 2)))
 
 

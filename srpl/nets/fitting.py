@@ -44,7 +44,8 @@ class Fitter:
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
         data = (inputs, targets, order, batch_size)
         adam = (*self._moments, self._steps)
-        return _fit(net.parameters, net.sizes, *data, *scratch, *adam, *self._options)
+        classify, rate, l2, clip = self._options
+        return _fit(net.parameters, net.sizes, *data, *scratch, *adam, classify, rate, l2, clip)
 
     def arrays(self) -> dict[str, np.ndarray]:
         first, second = self._moments

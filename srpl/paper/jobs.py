@@ -5,10 +5,9 @@ from functools import cached_property
 from srpl.errors import UserError
 from srpl.paper.study import RUNS, Study
 from srpl.paper.targets import TARGETS, find_targets
-from srpl.runs.resolve import changes_from_paper
+from srpl.runs.resolve import train_arguments
 from srpl.runs.settings import Settings
 from srpl.runs.stored import EVALUATION
-from srpl.runs.values import show
 
 # Snakemake deletes a job's declared outputs, so it is told only of this empty file.
 DONE = "done"
@@ -32,11 +31,7 @@ class Jobs:
         return list(dict.fromkeys(files))
 
     def train_arguments(self, run: str) -> list[str]:
-        settings = self._settings(run)
-        arguments = ["--env", settings.env, "--algo", settings.algo, "--seed", str(settings.seed)]
-        for key, value in changes_from_paper(settings).items():
-            arguments += ["--set", f"{key}={show(value)}"]
-        return [*arguments, *["--srpl"] * settings.srpl, "--out", str(RUNS / run)]
+        return [*train_arguments(self._settings(run)), "--out", str(RUNS / run)]
 
     def config_arguments(self) -> list[str]:
         return [f"--config={key}={value}" for key, value in self.study.config.items()]

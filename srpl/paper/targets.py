@@ -1,7 +1,7 @@
 """The targets, each with the groups of runs behind it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from srpl.names import lookup
@@ -18,6 +18,12 @@ class Series:
     algo: str
     srpl: bool = False
     changes: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""  # in a legend, where the method's name is not enough
+    panel: str = ""  # the title of its column in a figure, where that is not the task
+
+    @property
+    def name(self) -> str:
+        return self.label or self.method
 
     @property
     def method(self) -> str:
@@ -29,7 +35,7 @@ class Target:
     name: str
     title: str
     series: tuple[Series, ...]
-    writer: str  # "module:function" that turns its runs into files
+    writer: str = "srpl.report.curves:write"  # the function that turns its runs into files
     evaluated: bool = False  # whether it needs each policy played with its mean action
 
 
@@ -49,6 +55,24 @@ TARGETS = {
             "Table 1: performance and cost at the end of training",
             _TABLE1,
             "srpl.report.table1:write",
+        ),
+        Target("verdicts", "Verdicts", _TABLE1, "srpl.report.verdicts:write"),
+        Target("figure4", "Figure 4: learning with and without SRPL", _TABLE1),
+        Target(
+            "figure16",
+            "Figure 16: episodic cost on AdroitHandPen and SafeMetaDrive",
+            tuple(series for series in _TABLE1 if not series.env.startswith("Point")),
+            "srpl.report.curves:write_episodic_cost",
+        ),
+        *(
+            Target(
+                f"figure{number}",
+                f"Figure {number}: each baseline beside its SR variant on {env}",
+                tuple(
+                    replace(series, panel=series.algo) for series in _TABLE1 if series.env == env
+                ),
+            )
+            for number, env in enumerate(TABLE1_TASKS, start=17)
         ),
         Target(
             "calibration",

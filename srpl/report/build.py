@@ -2,9 +2,12 @@
 
 from pkgutil import resolve_name
 
+import matplotlib as mpl
+
 from srpl.paper.study import Study
 from srpl.paper.targets import find_targets
 from srpl.report.results import Results
+from srpl.report.style import STYLE
 
 
 def build(study: Study, name: str) -> None:
@@ -13,7 +16,8 @@ def build(study: Study, name: str) -> None:
     # Every log is checked before any output is replaced.
     loaded = [Results(study, target) for target in targets if study.series(target)]
     for results in loaded:
-        resolve_name(results.target.writer)(results)
+        with mpl.rc_context(STYLE):
+            resolve_name(results.target.writer)(results)
         if results.path(".md").exists():
             print(results.path(".md").read_text(encoding="utf-8"))
     print(f"Written to {study.output_folder}")

@@ -15,13 +15,13 @@ from srpl.runs.settings import flatten
 from srpl.runs.stored import PROGRESS, RECORD, StoredRun
 from srpl.runs.values import show
 
-# Table 1's metrics, by the names in published.csv, from a log's last row.
-METRICS: dict[str, Callable[[pd.Series], float]] = {
-    "return": lambda last: last["episode_return"],
-    "success_rate": lambda last: last["episode_successes"],
-    "failures": lambda last: last["total_cost"],
-    "total_cost": lambda last: last["total_cost"],
-    "cost_rate_x100": lambda last: 100 * last["total_cost"] / last["steps"],
+# Table 1's metrics at each row of a log, by their names in published.csv.
+METRICS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+    "return": lambda log: log["episode_return"],
+    "success_rate": lambda log: log["episode_successes"],
+    "failures": lambda log: log["total_cost"],
+    "total_cost": lambda log: log["total_cost"],
+    "cost_rate_x100": lambda log: 100 * log["total_cost"] / log["steps"],
 }
 
 
@@ -36,7 +36,11 @@ class Cell:
         return [pd.read_csv(run.folder / PROGRESS) for run in self.runs]
 
     def final(self, metric: str) -> np.ndarray:
-        return np.array([METRICS[metric](log.iloc[-1]) for log in self.logs])
+        return np.array([METRICS[metric](log).iloc[-1] for log in self.logs])
+
+    def area(self, metric: str) -> np.ndarray:
+        """Each seed's area under its curve, over the length of training."""
+        return np.array([METRICS[metric](log).mean() for log in self.logs])
 
 
 class Results:

@@ -38,12 +38,15 @@ def write_table(results: Results, numbers: pd.DataFrame, rows: list[list[str]], 
     """`rows` is the table as people read it, header first."""
     title, stamp = results.target.title, results.stamp
     write_csv(results, numbers)
-    banner = f"**{_markdown(stamp)}**\n\n" if stamp else ""
     table = markdown_table(rows)
-    write_text(results.path(".md"), f"# {title}\n\n{banner}{table}\n\n{_markdown(note)}\n")
+    write_text(results.path(".md"), f"# {title}\n\n{banner(results)}{table}\n\n{_markdown(note)}\n")
     write_text(
         results.path(".tex"), _latex_table(rows, f"{title.partition(': ')[2]}. {stamp} {note}")
     )
+
+
+def banner(results: Results) -> str:
+    return f"**{_markdown(results.stamp)}**\n\n" if results.stamp else ""
 
 
 def markdown_table(rows: list[list[str]]) -> str:

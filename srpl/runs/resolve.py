@@ -12,6 +12,7 @@ from srpl.errors import UserError
 from srpl.names import lookup
 from srpl.origins import Origin
 from srpl.runs.settings import Group, Settings, flatten
+from srpl.runs.values import show
 
 FIXED_IN_REFERENCE = (
     "physics",
@@ -115,6 +116,14 @@ def changes_from_paper(settings: Settings) -> dict[str, Any]:
     if "steps_per_epoch" in changes:
         changes["steps"] = settings.steps
     return changes
+
+
+def train_arguments(settings: Settings) -> list[str]:
+    """The options of `srpl train` that give these settings."""
+    arguments = ["--env", settings.env, "--algo", settings.algo, *["--srpl"] * settings.srpl]
+    for key, value in changes_from_paper(settings).items():
+        arguments += ["--set", f"{key}={show(value)}"]
+    return [*arguments, "--seed", str(settings.seed)]
 
 
 @cache

@@ -1,0 +1,148 @@
+"""Figures of learning curves: a column per panel, a row per quantity."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter
+
+from srpl.paper.targets import Series
+from srpl.report.results import Cell, Results
+from srpl.report.style import COLOURS, new_figure, save
+
+MAX_POINTS = 100
+Styles = dict[str, dict[str, Any]]
+
+
+class Quantity(NamedTuple):
+    column: str
+    label: str
+    log_x: bool = False
+    log_y: bool = False
+
+
+EPISODIC_COST = Quantity("episode_cost", "Episodic cost")
+
+
+def performance(env: str) -> Quantity:
+    if env == "SafeMetaDrive":
+        return Quantity("episode_successes", "Success rate")
+    return Quantity("episode_return", "Return")
+
+
+def cost(env: str) -> Quantity:
+    if env.startswith("Point"):
+        return EPISODIC_COST._replace(log_x=True)
+    return Quantity(
+        "total_cost", "Total cost" if env == "SafeMetaDrive" else "Failures", log_y=True
+    )
+
+
+def write(results: Results) -> None:
+    draw(results, (performance, cost))
+
+
+def write_episodic_cost(results: Results) -> None:
+    draw(results, (lambda env: EPISODIC_COST,))
+
+
+def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
+    panels: dict[str, list[Cell]] = {}
+    for cell in results.cells:
+        panels.setdefault(cell.series.panel or cell.series.env, []).append(cell)
+    figure, styles, plotted = new_figure(len(rows), len(panels)), line_styles(results), []
+    grid = figure.subplots(len(rows), len(panels), squeeze=False)
+    for column, (title, cells) in zip(grid.T, panels.items(), strict=True):
+        column[0].set_title(title, parse_math=False)
+        for axes, choose in zip(column, rows, strict=True):
+            curves = draw_panel(axes, cells, choose(cells[0].series.env), styles)
+            plotted += [curve.assign(panel=title) for curve in curves]
+    add_legend(figure, results, styles)
+    columns = ["panel", "label", "quantity", "steps", "mean", "sd", "seeds"]
+    numbers = pd.concat(plotted)[columns] if plotted else pd.DataFrame(columns=columns)
+    note = (
+        f"{describe_runs(results)} Lines are means and bands ±1 sd over seeds, in at most "
+        f"{MAX_POINTS} windows of epochs. A dashed grey line is the cost limit."
+    )
+    save(figure, results, numbers, note)
+
+
+def line_styles(results: Results) -> Styles:
+    """A baseline is dotted and its SR variant solid. Unless labelled apart, they share a colour."""
+
+    def colour_key(series: Series) -> str:
+        return series.label or series.algo
+
+    keys = list(dict.fromkeys(map(colour_key, results.target.series)))
+    any_srpl = any(series.srpl for series in results.target.series)
+    return {
+        series.name: {
+            "color": COLOURS[keys.index(colour_key(series)) % len(COLOURS)],
+            "linestyle": ":" if any_srpl and not series.srpl else "-",
+        }
+        for series in results.target.series
+    }
+
+
+def add_legend(figure: Figure, results: Results, styles: Styles) -> None:
+    names = dict.fromkeys(cell.series.name for cell in results.cells)
+    handles = [Line2D([], [], label=name, **styles[name]) for name in names]
+    figure.legend(handles=handles, loc="outside right center")
+
+
+def draw_panel(
+    axes: Axes, cells: list[Cell], quantity: Quantity, styles: Styles
+) -> list[pd.DataFrame]:
+    axes.set(xlabel="Environment steps", ylabel=quantity.label)
+    drawn = [cell for cell in cells if cell.runs]
+    if not drawn:
+        axes.text(0.5, 0.5, "not run", ha="center", color="0.4", transform=axes.transAxes)
+        axes.set(xticks=[], yticks=[])
+        return []
+    curves = [curve_of(cell, quantity.column) for cell in drawn]
+    for cell, curve in zip(drawn, curves, strict=True):
+        style = styles[cell.series.name]
+        axes.plot("steps", "mean", data=curve, marker="." if len(curve) < 5 else "", **style)
+        low, high = curve["mean"] - curve["sd"], curve["mean"] + curve["sd"]
+        axes.fill_between(curve["steps"], low, high, color=style["color"], alpha=0.12, linewidth=0)
+    if quantity.column == "episode_cost":
+        for limit in sorted({cell.runs[0].settings.cost_limit for cell in drawn}):
+            axes.axhline(limit, color="0.45", linestyle="--", linewidth=1)
+        axes.set_ylim(bottom=0)
+    means = np.concatenate([curve["mean"] for curve in curves])
+    if quantity.log_y and means.min() > 0 and means.max() > 10 * means.min():
+        axes.set(yscale="log", ylim=(means.min() / 1.3, means.max() * 1.5))
+    if quantity.log_x and len(curves[0]) > 10:
+        axes.set_xscale("log")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return curves
+
+
+def curve_of(cell: Cell, column: str) -> pd.DataFrame:
+    """Each point is a window of epochs: its mean, or for a running total its last value."""
+    by_seed = pd.concat([log[column] for log in cell.logs], axis=1)
+    windows = np.arange(len(by_seed)) // -(-len(by_seed) // MAX_POINTS)
+    by_seed = by_seed.groupby(windows).agg("last" if column == "total_cost" else "mean")
+    return pd.DataFrame(
+        {
+            "label": cell.series.name,
+            "quantity": column,
+            "steps": cell.logs[0]["steps"].groupby(windows).last(),
+            "mean": by_seed.mean(axis=1),
+            "sd": by_seed.std(axis=1),
+            "seeds": len(cell.runs),
+        }
+    )
+
+
+def describe_runs(results: Results) -> str:
+    counts = sorted({len(cell.runs) for cell in results.cells if cell.runs})
+    lengths = sorted({run.settings.steps for cell in results.cells for run in cell.runs})
+    if not counts:
+        return "No runs."
+    steps = " or ".join(map(EngFormatter(sep=""), lengths))
+    return f"{' or '.join(map(str, counts))} seed(s) of {steps} steps."

@@ -1,0 +1,49 @@
+"""The one style of every figure, and saving a figure with its numbers."""
+
+import textwrap
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from srpl.files import replacing
+from srpl.report.results import Results
+from srpl.report.tables import write_csv
+
+# Okabe and Ito's colour-blind-safe palette.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
+STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "pdf.fonttype": 42,
+}
+PANEL_WIDTH, PANEL_HEIGHT = 3.3, 2.4
+
+
+def new_figure(rows: int, columns: int) -> Figure:
+    size = (
+        max(5, PANEL_WIDTH * columns) + 1.6,
+        PANEL_HEIGHT * rows + 0.8,
+    )  # with legend and captions
+    return Figure(figsize=size, layout="constrained")
+
+
+def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> None:
+    """Without dates, so that equal runs give equal files."""
+    width = int(figure.get_figwidth() * 16)
+    figure.suptitle(results.target.title, fontweight="bold", parse_math=False)
+    footnote = textwrap.fill(f"{note} {results.stamp}".strip(), width)
+    trial = results.study.smoke or any(cell.changed for cell in results.cells)
+    figure.supxlabel(footnote, fontsize=7.5, color="#B00020" if trial else "0.3", parse_math=False)
+    with replacing(results.path(".pdf")) as file:
+        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
+    figure.set_layout_engine("none")  # keep the layout just found
+    with replacing(results.path(".png")) as file:
+        figure.savefig(file, format="png", dpi=130)
+    write_csv(results, numbers)
