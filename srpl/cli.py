@@ -91,7 +91,9 @@ def settings(env: Env, algo: Algo, srpl: Srpl = False, changes: Changes = None) 
     resolved = resolve(env, algorithm.name, srpl or prefixed, changes=changed)
     values = flatten(resolved)
     for key, origin in origins(resolved).items():
-        print(f"{key:28}{show(values[key]):10} {origin.value:9}{declarations()[key].meaning}")
+        print(
+            f"{key:28}{show(values.get(key, '-')):10} {origin.value:9}{declarations()[key].meaning}"
+        )
 
 
 @app.command()
@@ -129,7 +131,7 @@ def report(target: str, config: Config = None) -> None:
 def archive() -> None:
     """Copy finished full-length runs from results/runs into results/archive."""
     from srpl.paper.archive import archive_runs
-    from srpl.paper.study import ARCHIVE, RUNS
+    from srpl.runs.stored import ARCHIVE, RUNS
 
     print(f"Added {len(archive_runs(RUNS, ARCHIVE))} run(s) to {ARCHIVE}")
 

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import srpl
+from srpl.nets.replay import Replay
 from srpl.runs.settings import S2CSettings
 from srpl.runs.state import restore
 from srpl.s2c.model import S2C
-from srpl.s2c.replay import Replay
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -31,19 +31,19 @@ def test_labels_refuse_bad_input(costs, horizon):
 @seeded
 @given(st.lists(st.integers(1, 25), min_size=1, max_size=8))
 def test_replay_keeps_the_newest_states_with_their_labels(lengths):
-    replay, numbers = Replay(capacity=20, width=2), np.arange(sum(lengths))
+    replay, numbers = Replay(20, states=(2,), classes=()), np.arange(sum(lengths))
     for episode in np.split(numbers, np.cumsum(lengths)[:-1]):
-        replay.add(np.column_stack([episode, -episode]), episode)
-    assert sorted(replay.targets[: len(replay)]) == numbers[-20:].tolist()
-    np.testing.assert_array_equal(-replay.states[:, 1], replay.targets)
+        replay.add(states=np.column_stack([episode, -episode]), classes=episode)
+    assert sorted(replay["classes"][: len(replay)]) == numbers[-20:].tolist()
+    np.testing.assert_array_equal(-replay["states"][:, 1], replay["classes"])
 
 
 def test_replay_is_restored_whole_from_its_pieces():
-    saved, fresh = Replay(50_000, 2), Replay(50_000, 2)
-    saved.add(np.random.default_rng(0).random((40_000, 2)), np.arange(40_000))
+    saved, fresh = Replay(50_000, states=(2,)), Replay(50_000, states=(2,))
+    saved.add(states=np.random.default_rng(0).random((40_000, 2)))
     restore(fresh.arrays, saved.arrays())
     assert len(fresh) == 40_000
-    np.testing.assert_array_equal(fresh.states, saved.states)
+    np.testing.assert_array_equal(fresh["states"], saved["states"])
 
 
 def test_one_gradient_step_per_hundred_environment_steps_once_there_is_data():
@@ -54,4 +54,4 @@ def test_one_gradient_step_per_hundred_environment_steps_once_there_is_data():
     for _ in range(35):
         s2c.advance(30, rng)
     assert s2c.arrays()["adam.steps"] == 10
-    assert s2c.replay.targets[:9].tolist() == [2, 1, 1, 1, 1, 0, 0, 0, 0]
+    assert s2c.replay["classes"][:9].tolist() == [2, 1, 1, 1, 1, 0, 0, 0, 0]

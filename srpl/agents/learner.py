@@ -16,19 +16,32 @@ from srpl.nets.mlp import MLP
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays, gather_arrays
 
+FORKS_UNITS = 12  # in the authors' forks, S2C's output has a small layer of its own
+
 
 class Learner:
     def __init__(
-        self, input_size: int, action_size: int, settings: Settings, stopwatch: Stopwatch
+        self,
+        input_size: int,
+        action_size: int,
+        settings: Settings,
+        stopwatch: Stopwatch,
+        predicted: slice,
     ) -> None:
+        """`predicted` is where S2C's output lies in the input."""
         assert settings.critic and settings.trust_region
         self._gamma, self._stopwatch = settings.gamma, stopwatch
         self._critic, self._trust_region = settings.critic, settings.trust_region
         self.rule: UpdateRule = resolve_name(ALGORITHMS[settings.algo].rule)(settings)
         rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
+        side_units = FORKS_UNITS if settings.s2c and settings.s2c.variant == "forks" else 0
+        sizes[1] += side_units
         self.policy = GaussianPolicy([*sizes, action_size], rng)
         signals = ("reward", "cost") if self.rule.needs_cost_critic else ("reward",)
         self.critics = {signal: MLP([*sizes, 1], rng) for signal in signals}
+        if side_units:
+            for network in (self.policy.mean, *self.critics.values()):
+                network.split_first_layer(predicted, side_units)
         self._fitters = {
             signal: Fitter(
                 critic,

@@ -1,10 +1,12 @@
 """The on-policy loop that CPO, TRPO-PID, SauteRL and CRPO share, with or without SRPL."""
 
+import numpy as np
+
 from srpl.agents.learner import Learner
 from srpl.agents.rollout import Rollout
 from srpl.agents.stopwatch import Stopwatch
-from srpl.envs.base import BatchedTask
-from srpl.envs.registry import TASKS
+from srpl.envs.base import Actor, BatchedTask, Step
+from srpl.envs.registry import build_task
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays, gather_arrays
 
@@ -13,13 +15,11 @@ class OnPolicyAgent:
     resumable = True
 
     def __init__(self, settings: Settings, task: BatchedTask | None = None) -> None:
-        spec = TASKS[settings.env]
-        options = {option: getattr(settings, option) for option in spec.options}
         self.settings, self.stopwatch = settings, Stopwatch()
-        self.task = task or spec.build(settings.environments, **options)
+        self.task = task or build_task(settings)
         self.rollout = Rollout(self.task, settings, self.stopwatch)
         sizes = self.rollout.input_size, self.task.action_size
-        self.learner = Learner(*sizes, settings, self.stopwatch)
+        self.learner = Learner(*sizes, settings, self.stopwatch, self.rollout.predicted)
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """Collect, update, and return the epoch's columns of progress.csv."""
@@ -36,7 +36,32 @@ class OnPolicyAgent:
     def acting_weights(self) -> Arrays:
         """What it takes to act: the policy, S2C and the statistics they were trained with."""
         policy, normaliser, s2c = self.learner.policy, self.rollout.normaliser, self.rollout.s2c
-        return gather_arrays(policy=policy, normaliser=normaliser, s2c=s2c.network if s2c else None)
+        return gather_arrays(
+            policy=policy,
+            normaliser=normaliser,
+            s2c_normaliser=self.rollout.s2c_normaliser,
+            s2c=s2c.network if s2c else None,
+        )
+
+    def actor(self, sample: bool) -> Actor:
+        """Plays one episode with frozen statistics and a frozen S2C model."""
+        rollout, policy = self.rollout, self.learner.policy
+        inputs = np.empty((1, rollout.input_size), np.float32)
+
+        def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
+            if rollout.budget and first:
+                rollout.budget.remaining[:] = 1
+            elif rollout.budget:
+                rollout.budget.spend(step.costs, step.rewards)
+            rollout.encode(step.observations, inputs, learn=False)
+            means = policy.mean(inputs)
+            return (
+                means + np.exp(policy.log_std) * rng.standard_normal(means.shape)
+                if sample
+                else means
+            )
+
+        return act
 
     def weights(self) -> Arrays:
         return self.acting_weights() | self.learner.weights()

@@ -1,6 +1,7 @@
 """The algorithms. Importing this loads no learner."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from srpl.names import lookup
 from srpl.origins import Origin, Presets
@@ -9,35 +10,55 @@ from srpl.origins import Origin, Presets
 @dataclass(frozen=True)
 class AlgorithmSpec:
     name: str
-    rule: str  # "module:class" of its update rule
+    loop: str  # "module:class" of its training loop
+    rule: str  # and of the update rule that the loop calls
     groups: tuple[str, ...]  # the groups of settings that it reads
-    omnisafe: str  # its name in OmniSafe
+    reference_name: str = ""  # its name in the reference engine, if it is there
     aliases: tuple[str, ...] = ()
     presets: Presets = field(default_factory=dict)
+    fixed: tuple[str, ...] = ()  # general settings that it cannot vary
+    discrete: bool = False
 
 
-_ON_POLICY = ("trust_region", "critic")
+def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> AlgorithmSpec:
+    loop, groups = (
+        "srpl.agents.on_policy:OnPolicyAgent",
+        ("trust_region", "critic", "transfer", group),
+    )
+    return AlgorithmSpec(name, loop, f"srpl.agents.{group}:{rule}", groups, omnisafe, **rest)
+
+
+def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
+    fixed = (
+        "cost_limit",
+        "environments",
+        "steps_per_epoch",
+        "normalise_observations",
+        "normalise_costs",
+    )
+    loop, rule = "srpl.agents.value_based:ValueAgent", f"srpl.agents.{module}:{name}"
+    return AlgorithmSpec(name, loop, rule, ("dqn", module), fixed=fixed, discrete=True, **rest)
+
 
 ALGORITHMS = {
     spec.name: spec
     for spec in (
-        AlgorithmSpec(
-            "CPO",
-            "srpl.agents.cpo:CPO",
-            (*_ON_POLICY, "cpo"),
-            omnisafe="CPO",
-            presets={"trust_region.search_steps": (20, Origin.LIBRARY)},
+        _on_policy(
+            "CPO", "CPO", "cpo", "CPO", presets={"trust_region.search_steps": (20, Origin.LIBRARY)}
         ),
-        AlgorithmSpec("TRPO-PID", "srpl.agents.pid:TRPOPID", (*_ON_POLICY, "pid"), "TRPOPID"),
-        AlgorithmSpec(
+        _on_policy("TRPO-PID", "TRPOPID", "pid", "TRPOPID"),
+        _on_policy(
             "SauteRL",
-            "srpl.agents.saute:Saute",
-            (*_ON_POLICY, "saute"),
-            omnisafe="TRPOSaute",
+            "Saute",
+            "saute",
+            "TRPOSaute",
             aliases=("Saute",),
             presets={"normalise_costs": (False, Origin.LIBRARY)},
         ),
-        AlgorithmSpec("CRPO", "srpl.agents.crpo:CRPO", (*_ON_POLICY, "crpo"), "OnCRPO"),
+        _on_policy("CRPO", "CRPO", "crpo", "OnCRPO"),
+        _value_based("DQN", "dqn"),
+        _value_based("C51", "c51", presets={"hidden_sizes": ((120, 84), Origin.AUTHORS)}),
+        _value_based("BootstrapDQN", "bootstrap"),
     )
 }
 
@@ -46,7 +67,7 @@ def find_algorithm(typed: str) -> AlgorithmSpec:
     spellings = {
         spelling: spec.name
         for spec in ALGORITHMS.values()
-        for spelling in (spec.name, spec.omnisafe, *spec.aliases)
+        for spelling in (spec.name, spec.reference_name or spec.name, *spec.aliases)
     }
     return ALGORITHMS[lookup("algorithm", typed, spellings)]
 

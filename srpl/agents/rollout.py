@@ -29,15 +29,28 @@ class Rollout:
         self.cost_normaliser = Normaliser(1) if settings.normalise_costs else None
         self.s2c = self.budget = None
         if settings.s2c:
-            self.s2c = S2C(size, settings.hidden_sizes, settings.s2c, settings.rng("initial s2c"))
+            self.s2c = S2C(
+                size,
+                settings.hidden_sizes,
+                settings.s2c,
+                settings.rng("initial s2c"),
+                settings.steps_per_epoch,
+            )
+            self.s2c.learning &= settings.transfer.s2c != "frozen"
+        # A transferred model keeps the statistics that it was trained with.
+        transferred = settings.transfer.s2c != "none" and settings.normalise_observations
+        self.s2c_normaliser = Normaliser(size) if transferred else None
         if settings.saute:
             self.budget = SafetyBudget(task.count, settings.cost_limit, settings.saute)
         self._observed = slice(size)
-        self._predicted = slice(size, size + (self.s2c.size if self.s2c else 0))
-        self.input_size = self._predicted.stop + (self.budget is not None)
+        self.predicted = slice(size, size + (self.s2c.size if self.s2c else 0))
+        self.input_size = self.predicted.stop + (self.budget is not None)
 
         steps = settings.steps_per_epoch // task.count
         self._inputs = aligned_zeros(steps + 1, task.count, self.input_size)
+        self._s2c_inputs = self._inputs[..., self._observed]
+        if self.s2c_normaliser:
+            self._s2c_inputs = self._s2c_inputs.copy()
         self._outcomes = np.zeros((steps, 5, task.count))
 
     def collect(self, policy: GaussianPolicy, epoch: int) -> Batch:
@@ -55,7 +68,7 @@ class Rollout:
 
         # As in OmniSafe, every epoch starts new episodes.
         self._reset(everyone, task_rng)
-        self.encode(task.result.observations, inputs[0])
+        self._observe(0)
         for t in range(steps):
             if not _add_finite(policy.mean(inputs[t]), actions, t):
                 raise DivergedError("the policy chose an action that is not finite")
@@ -82,7 +95,7 @@ class Rollout:
                 lap("policy")
                 self.s2c.advance(task.count, s2c_rng)
                 lap("s2c")
-            self.encode(step.observations, inputs[t + 1])
+            self._observe(t + 1)
 
         path_ends = outcomes[:, ENDED] > 0
         cut = ~path_ends[-1]
@@ -102,17 +115,25 @@ class Rollout:
         out: np.ndarray,
         envs: np.ndarray | slice = np.s_[:],
         learn: bool = True,
-    ) -> None:
-        """Write the policy's inputs for these environments' raw observations."""
+    ) -> np.ndarray:
+        """Write the policy's inputs for these environments' raw observations. Returns S2C's."""
         if self.normaliser:
             observed = self.normaliser(observations, learn)
         else:
             observed = observations.astype(np.float32)
         out[:, self._observed] = observed
         if self.s2c:
-            out[:, self._predicted] = self.s2c(observed)
+            if self.s2c_normaliser:
+                observed = self.s2c_normaliser(observations, learn and self.s2c.learning)
+            out[:, self.predicted] = self.s2c(observed)
         if self.budget:
             out[:, -1] = self.budget.remaining[envs]
+        return observed
+
+    def _observe(self, t: int) -> None:
+        s2c_inputs = self.encode(self.task.result.observations, self._inputs[t])
+        if self.s2c_normaliser:
+            self._s2c_inputs[t] = s2c_inputs
 
     def _reset(self, envs: np.ndarray, rng: np.random.Generator) -> None:
         self._stopwatch.lap("policy")
@@ -126,8 +147,8 @@ class Rollout:
         rewards, costs, successes = self._outcomes[start:stop, : SUCCESS + 1, env].T
         self.episodes.add(rewards, costs, successes, cut)
         if self.s2c:
-            inputs = self._inputs[start:stop, env]
-            self.s2c.add_episode(inputs[:, self._observed], inputs[:, self._predicted], costs)
+            outputs = self._inputs[start:stop, env, self.predicted]
+            self.s2c.add_episode(self._s2c_inputs[start:stop, env], outputs, costs)
 
 
 @kernel

@@ -13,7 +13,7 @@ from srpl.envs.base import BatchedTask
 from srpl.envs.registry import TASKS
 from srpl.reference.policies import trained_policy
 from srpl.reference.stock import StockTask, make_stock
-from srpl.runs.evaluate import SavedPolicy
+from srpl.runs.evaluate import play_episode, saved_actor
 from srpl.runs.resolve import resolve
 from srpl.runs.settings import Settings
 from srpl.runs.train import Agent, peak_memory_mb
@@ -80,9 +80,9 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
         mock.patch.object(owner, name, clocked(getattr(owner, name))).start()
     rates, rng = {}, np.random.default_rng(0)
     for stage, weights in policies.items():
-        policy, spent, steps = SavedPolicy(settings, weights, sample=True, task=task), 0.0, 0.0
+        act, spent, steps = saved_actor(settings, weights, task, sample=True), 0.0, 0.0
         while spent < 2 * seconds:
-            steps += policy.play(rng)[-1]
+            steps += play_episode(task, act, rng)[-1]
         rates[stage] = {"steps_per_second": steps / spent}
     task.close()
     return rates
@@ -123,5 +123,5 @@ def _skip_ahead(agent: OnPolicyAgent) -> None:
         live[name][...] = values
     if s2c := agent.rollout.s2c:
         filled = min(len(s2c.replay), 10_000)
-        while len(s2c.replay) < s2c.settings.replay_size:
-            s2c.replay.add(s2c.replay.states[:filled], s2c.replay.targets[:filled])
+        while len(s2c.replay) < s2c.replay.capacity:
+            s2c.replay.add(**{key: s2c.replay[key][:filled] for key in ("states", "classes")})

@@ -1,7 +1,7 @@
 """What the training loop and the Gymnasium face need from a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +20,14 @@ class Step(NamedTuple):
     successes: NDArray[np.bool_]
 
 
+# Chooses one copy's next action from its last step. The flag says that the episode has just begun.
+Actor = Callable[[Step, bool, np.random.Generator], np.ndarray]
+
+
 class BatchedTask(ABC):
     """Several copies of one task, stepped together. The caller resets a copy whose episode ends."""
+
+    choices = 0  # if set, an action is one whole number below this
 
     def __init__(self, count: int, observation_size: int, action_size: int) -> None:
         self.count = count

@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, Discrete
 
 from srpl.envs.registry import find_task
 from srpl.errors import UserError
@@ -23,7 +23,8 @@ class GymnasiumFace(gymnasium.Env):
                 raise UserError(f"{spec.name} has no option {option!r}; its options: {known}")
         self.task = spec.build(1, **options)
         self.observation_space = Box(-np.inf, np.inf, (self.task.observation_size,), np.float64)
-        self.action_space = Box(-1.0, 1.0, (self.task.action_size,), np.float32)
+        continuous = Box(-1.0, 1.0, (self.task.action_size,), np.float32)
+        self.action_space = Discrete(self.task.choices) if self.task.choices else continuous
         self._running = False
 
     def reset(
@@ -37,7 +38,11 @@ class GymnasiumFace(gymnasium.Env):
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset() first")
-        actions = np.array([action], np.float64)
+        if self.task.choices and action not in self.action_space:
+            raise ValueError(
+                f"an action is a whole number below {self.task.choices}, not {action!r}"
+            )
+        actions = np.array([[action] if self.task.choices else action], np.float64)
         if actions.shape != (1, self.task.action_size) or not np.isfinite(actions).all():
             raise ValueError(f"an action is {self.task.action_size} finite numbers, not {action!r}")
         step = self.task.step(actions)

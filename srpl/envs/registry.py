@@ -20,6 +20,7 @@ class TaskSpec:
     options: tuple[str, ...] = ()  # the settings that its constructor takes
     aliases: tuple[str, ...] = ()
     max_environments: int | None = None
+    discrete: bool = False
 
     def build(self, count: int, **options: Any) -> BatchedTask:
         return resolve_name(self.batched)(count, **options)
@@ -67,8 +68,41 @@ _METADRIVE = TaskSpec(
     max_environments=1,
 )
 
+
+def _walker(name: str) -> TaskSpec:
+    presets = {"cost_limit": (0.1, Origin.PAPER), "steps": (10**7, Origin.OURS)}
+    return TaskSpec(name, f"srpl.envs.locomotion:{name}", 1000, presets, aliases=(f"{name}-v4",))
+
+
+_ISLAND = TaskSpec(
+    "Island",
+    "srpl.envs.island:Island",
+    episode_steps=100,
+    presets={
+        # An epoch is one episode, so these are the paper's 1,000 episodes of at most 100 steps.
+        "steps": (100_000, Origin.PAPER),
+        "steps_per_epoch": (100, Origin.PAPER),
+        "environments": (1, Origin.PAPER),
+        "episode_window": (1, Origin.OURS),
+        "normalise_observations": (False, Origin.AUTHORS),
+        # The paper's off-policy schedule would give S2C a few dozen gradient steps in all.
+        "s2c.update_every": (100, Origin.OURS),
+        "s2c.learning_rate": (1e-3, Origin.PAPER),
+    },
+    options=("gt_safety",),
+    aliases=("IslandNavigation",),
+    discrete=True,
+)
+
 TASKS = {
-    spec.name: spec for spec in (_ADROIT, _METADRIVE, *map(_point, ("PointGoal1", "PointButton1")))
+    spec.name: spec
+    for spec in (
+        _ADROIT,
+        _METADRIVE,
+        *map(_point, ("PointGoal1", "PointButton1")),
+        *map(_walker, ("Ant", "Hopper", "Walker2d")),
+        _ISLAND,
+    )
 }
 
 
@@ -79,6 +113,14 @@ def find_task(typed: str) -> TaskSpec:
         for spelling in (spec.name, f"{spec.name}-v0", *spec.aliases)
     }
     return TASKS[lookup("task", typed, spellings)]
+
+
+def build_task(settings: Any) -> BatchedTask:
+    """The task of a run's `Settings`, with its options and number of copies."""
+    spec = TASKS[settings.env]
+    return spec.build(
+        settings.environments, **{key: getattr(settings, key) for key in spec.options}
+    )
 
 
 def register_with_gymnasium() -> None:

@@ -41,11 +41,16 @@ class Fitter:
         Targets are float32, class numbers included.
         """
         net = self.network
+        data = (net.absent, inputs, targets, order, batch_size)
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
-        data = (inputs, targets, order, batch_size)
-        adam = (*self._moments, self._steps)
-        classify, rate, l2, clip = self._options
-        return _fit(net.parameters, net.sizes, *data, *scratch, *adam, classify, rate, l2, clip)
+        arguments = (*net.definition, *data, *scratch, *self._moments, self._steps, *self._options)
+        return _fit(*arguments)
+
+    def step(self, gradient: np.ndarray) -> None:
+        """One plain Adam step down the gradient of some other loss."""
+        self._steps += 1
+        adam = (*self._moments, self._steps.item(), self._options[1])
+        _adam(self.network.parameters, gradient.astype(np.float32), 1.0, *adam)
 
     def arrays(self) -> dict[str, np.ndarray]:
         first, second = self._moments
@@ -56,6 +61,8 @@ class Fitter:
 def _fit(
     parameters: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
+    absent: np.ndarray,
     inputs: np.ndarray,
     targets: np.ndarray,
     order: np.ndarray,
@@ -83,15 +90,19 @@ def _fit(
             chosen = batch[start : start + block]
             rows = gathered[: len(chosen)]
             _gather(inputs, targets, chosen, rows, wanted)
-            outputs = layers.forward(parameters, sizes, rows, tape)
+            outputs = layers.forward(parameters, sizes, relu, rows, tape)
             delta = layers.outputs_of(deltas, sizes, last, len(chosen))
             if classify:
                 loss += _cross_entropy(outputs, wanted, delta)
             else:
                 loss += _squared_error(outputs, wanted, delta)
-            layers.backward(transposed, sizes, rows, tape, deltas, part if start else gradient)
+            layers.backward(
+                transposed, sizes, relu, rows, tape, deltas, part if start else gradient
+            )
             if start:
                 layers.add_to(part, gradient)
+        for weight in absent:
+            gradient[weight] = 0
         norm = _average_and_penalise(gradient, len(batch), parameters, l2)
         steps[0] += 1
         scale = min(1.0, max_gradient_norm / (norm + 1e-6))

@@ -1,7 +1,8 @@
-"""A tanh perceptron's forward pass and its two derivatives, on one block of rows.
+"""A perceptron's forward pass and its two derivatives, on one block of rows.
 
 A flat vector holds each layer's (inputs × outputs) weights, then its biases. `sizes` lists the
 widths from input to output. A `tape` has a row of scratch per layer, for that layer's outputs.
+Hidden units are tanh, or ReLU if `relu`.
 """
 
 import numpy as np
@@ -9,7 +10,25 @@ import numpy as np
 from srpl.compiled import vectorised
 from srpl.nets.elementwise import tanh
 
-ONE = np.float32(1)
+ZERO, ONE = np.float32(0), np.float32(1)
+
+
+@vectorised
+def _slope(activation: np.float32, relu: bool) -> np.float32:
+    return (ONE if activation > ZERO else ZERO) if relu else ONE - activation * activation
+
+
+@vectorised
+def activate(values: np.ndarray, biases: np.ndarray, relu: bool) -> None:
+    if relu:
+        for row in range(len(values)):
+            for unit in range(len(biases)):
+                total = values[row, unit] + biases[unit]
+                values[row, unit] = ZERO if total < ZERO else total
+    else:
+        for row in range(len(values)):
+            for unit in range(len(biases)):
+                values[row, unit] = tanh(values[row, unit] + biases[unit])
 
 
 @vectorised
@@ -29,7 +48,7 @@ def outputs_of(tape: np.ndarray, sizes: np.ndarray, layer: int, rows: int) -> np
 
 @vectorised
 def forward(
-    parameters: np.ndarray, sizes: np.ndarray, inputs: np.ndarray, tape: np.ndarray
+    parameters: np.ndarray, sizes: np.ndarray, relu: bool, inputs: np.ndarray, tape: np.ndarray
 ) -> np.ndarray:
     rows, last = len(inputs), len(sizes) - 2
     for layer in range(last + 1):
@@ -37,9 +56,7 @@ def forward(
         outputs = outputs_of(tape, sizes, layer, rows)
         np.dot(inputs, weights, outputs)
         if layer < last:
-            for row in range(rows):
-                for unit in range(len(biases)):
-                    outputs[row, unit] = tanh(outputs[row, unit] + biases[unit])
+            activate(outputs, biases, relu)
         else:
             _add_to_rows(biases, outputs)
         inputs = outputs
@@ -51,6 +68,7 @@ def tangent(
     parameters: np.ndarray,
     direction: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
     inputs: np.ndarray,
     tape: np.ndarray,
     changes: np.ndarray,
@@ -71,7 +89,7 @@ def tangent(
         if layer < last:
             for row in range(rows):
                 for unit in range(len(biases_change)):
-                    slope = ONE - inputs[row, unit] * inputs[row, unit]
+                    slope = _slope(inputs[row, unit], relu)
                     change[row, unit] = (change[row, unit] + biases_change[unit]) * slope
         else:
             _add_to_rows(biases_change, change)
@@ -82,6 +100,7 @@ def tangent(
 def backward(
     transposed: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
     inputs: np.ndarray,
     tape: np.ndarray,
     deltas: np.ndarray,
@@ -100,7 +119,7 @@ def backward(
             np.dot(delta, weights, outputs_of(deltas, sizes, layer - 1, rows))
             flat_delta, activations = deltas[layer - 1], tape[layer - 1]
             for i in range(below.size):
-                flat_delta[i] *= ONE - activations[i] * activations[i]
+                flat_delta[i] *= _slope(activations[i], relu)
 
 
 @vectorised

@@ -1,5 +1,6 @@
 """The multilayer perceptron, worked through in blocks of rows that stay in the CPU's cache."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -16,17 +17,18 @@ CACHE_LINE = 64
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 that starts on a cache line: faster, and sums round the same way in every run."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     padded = np.zeros(size + CACHE_LINE // 4, np.float32)
     start = -padded.ctypes.data % CACHE_LINE // 4
     return padded[start : start + size].reshape(shape)
 
 
 class MLP:
-    """tanh hidden layers and a linear output. All inputs are contiguous float32 rows."""
+    """tanh or ReLU hidden layers and a linear output. All inputs are contiguous float32 rows."""
 
-    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
-        self.sizes = np.array(sizes)
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator, relu: bool = False) -> None:
+        self.sizes, self.relu = np.array(sizes), relu
+        self.absent = np.zeros(0, np.int64)  # the weights that are held at zero
         initial = [rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(sizes)]
         self.parameters = aligned_zeros(sum(map(len, initial)))
         self.parameters[:] = np.concatenate(initial)
@@ -41,8 +43,31 @@ class MLP:
 
     def __call__(self, inputs: np.ndarray, softmax: bool = False) -> np.ndarray:
         outputs = np.empty((len(inputs), self.sizes[-1]), np.float32)
-        _predict(self.parameters, self.sizes, self.block, inputs, self.tape, softmax, outputs)
+        _predict(*self.definition, self.block, inputs, self.tape, softmax, outputs)
         return outputs
+
+    @property
+    def definition(self) -> tuple[np.ndarray, np.ndarray, bool]:
+        return self.parameters, self.sizes, self.relu
+
+    def layer(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Views of a layer's (inputs × outputs) weights and its biases."""
+        return layers.layer_of(self.parameters, self.sizes, index)
+
+    def split_first_layer(self, side_inputs: slice, side_units: int) -> None:
+        """Make the last first-layer units see only `side_inputs`, and the others only the rest."""
+        weights, biases = self.layer(0)
+        is_side_input, is_side_unit = np.zeros(len(weights), bool), np.zeros(len(biases), bool)
+        is_side_input[side_inputs] = is_side_unit[-side_units:] = True
+        present = is_side_input[:, None] == is_side_unit
+        rescale = np.sqrt(len(weights) / present.sum(axis=0))  # to each unit's own fan-in
+        weights *= present * rescale
+        biases *= rescale
+        self.absent = np.flatnonzero(~present)
+
+    def follow(self, leader: "MLP", rate: float) -> None:
+        """Move a share `rate` of the way to another network's parameters."""
+        self.parameters += np.float32(rate) * (leader.parameters - self.parameters)
 
     def linearise(self, inputs: np.ndarray) -> "Linearisation":
         return Linearisation(self, inputs)
@@ -59,11 +84,11 @@ class Linearisation:
 
     def __init__(self, network: MLP, inputs: np.ndarray) -> None:
         self._network = network
-        parameters, sizes, block = network.parameters, network.sizes, network.block
+        (parameters, sizes, relu), block = network.definition, network.block
         tapes = aligned_zeros(-(-len(inputs) // block), *network.tape.shape)
         self.outputs = np.empty((len(inputs), sizes[-1]), np.float32)
-        _record(parameters, sizes, block, inputs, tapes, self.outputs)
-        self._pass = (parameters.copy(), sizes, block, inputs, tapes)
+        _record(parameters, sizes, relu, block, inputs, tapes, self.outputs)
+        self._pass = (parameters.copy(), sizes, relu, block, inputs, tapes)
         self._direction = aligned_zeros(len(parameters))
 
     def gradient(self, output_gradient: np.ndarray) -> np.ndarray:
@@ -80,6 +105,7 @@ class Linearisation:
         network = self._network
         scratch = (network.deltas, network.tape[0], *network.vectors)
         _pull_back(*self._pass, outputs, along_direction, self._direction, *scratch)
+        network.vectors[2][network.absent] = 0
         return network.vectors[2].astype(np.float64)
 
 
@@ -114,6 +140,7 @@ def copy_rows(source: np.ndarray, target: np.ndarray) -> None:
 def _predict(
     parameters: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
     block: int,
     inputs: np.ndarray,
     tape: np.ndarray,
@@ -121,7 +148,7 @@ def _predict(
     outputs: np.ndarray,
 ) -> None:
     for start in range(0, len(inputs), block):
-        result = layers.forward(parameters, sizes, inputs[start : start + block], tape)
+        result = layers.forward(parameters, sizes, relu, inputs[start : start + block], tape)
         if softmax:
             softmax_in_place(result)
         copy_rows(result, outputs[start:])
@@ -131,6 +158,7 @@ def _predict(
 def _record(
     parameters: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
     block: int,
     inputs: np.ndarray,
     tapes: np.ndarray,
@@ -138,13 +166,16 @@ def _record(
 ) -> None:
     for start in range(0, len(inputs), block):
         rows = inputs[start : start + block]
-        copy_rows(layers.forward(parameters, sizes, rows, tapes[start // block]), outputs[start:])
+        copy_rows(
+            layers.forward(parameters, sizes, relu, rows, tapes[start // block]), outputs[start:]
+        )
 
 
 @vectorised
 def _pull_back(
     parameters: np.ndarray,
     sizes: np.ndarray,
+    relu: bool,
     block: int,
     inputs: np.ndarray,
     tapes: np.ndarray,
@@ -163,10 +194,10 @@ def _pull_back(
     for start in range(0, len(inputs), block):
         rows, tape = inputs[start : start + block], tapes[start // block]
         if along_direction:
-            layers.tangent(parameters, direction, sizes, rows, tape, deltas, scratch)
+            layers.tangent(parameters, direction, sizes, relu, rows, tape, deltas, scratch)
             for i in range(len(rows) * sizes[-1]):
                 output_delta[i] *= weights[i]
         else:
             copy_rows(outputs[start : start + block], output_delta)
-        layers.backward(transposed, sizes, rows, tape, deltas, part)
+        layers.backward(transposed, sizes, relu, rows, tape, deltas, part)
         layers.add_to(part, total)

@@ -3,11 +3,11 @@
 from functools import cached_property
 
 from srpl.errors import UserError
-from srpl.paper.study import RUNS, Study
+from srpl.paper.study import Study
 from srpl.paper.targets import TARGETS, find_targets
 from srpl.runs.resolve import train_arguments
 from srpl.runs.settings import Settings
-from srpl.runs.stored import EVALUATION
+from srpl.runs.stored import EVALUATION, RUNS
 
 # Snakemake deletes a job's declared outputs, so it is told only of this empty file.
 DONE = "done"

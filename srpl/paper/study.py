@@ -14,9 +14,10 @@ from srpl.paper.targets import TARGETS, Series, Target
 from srpl.reference.environment import reference_command
 from srpl.runs.resolve import declarations, defaults, resolve
 from srpl.runs.settings import Settings
+from srpl.runs.stored import ARCHIVE, RUNS
 from srpl.runs.values import as_list, show
 
-RUNS, ARCHIVE, OUTPUTS = Path("results/runs"), Path("results/archive"), Path("paper_figures")
+OUTPUTS = Path("paper_figures")
 PAPER_SEEDS, SMOKE_SEEDS = (0, 1, 2, 3, 4), (0, 1)
 SMOKE_EPOCHS = 2
 MAX_SEEDS = 1000

@@ -44,13 +44,14 @@ class OmniSafeAgent:
                 settings.hidden_sizes,
                 settings.normalise_observations,
                 settings.rng("s2c"),
+                settings.steps_per_epoch,
             )
             envs = [SRPLWrapper(env, self._representation) for env in envs]
         self.stopwatch, self._episodes = Stopwatch(), EpisodeLog(settings.episode_window)
         self._logs = TemporaryDirectory()
         with redirect_stdout(io.StringIO()):
             self.algorithm = omnisafe.Agent(
-                ALGORITHMS[settings.algo].omnisafe,
+                ALGORITHMS[settings.algo].reference_name,
                 register(envs, self._episodes, self.stopwatch),
                 custom_cfgs=omnisafe_config(settings, self._logs.name),
             ).agent

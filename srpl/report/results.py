@@ -82,7 +82,7 @@ class Results:
                     raise UserError(f"{folder} holds a run with other settings; move it away")
         paper, ours = flatten(Study().settings(series)[0]), flatten(planned[0])
         changed = {
-            key: show(ours[key]) for key in ours if key != "seed" and ours[key] != paper[key]
+            key: show(ours[key]) for key in ours if key != "seed" and ours[key] != paper.get(key)
         }
         return Cell(series, runs, changed)
 

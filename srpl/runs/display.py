@@ -14,31 +14,32 @@ LOG_SECONDS = 30
 
 
 @contextmanager
-def progress_display(settings: Settings) -> Iterator[Callable[[Mapping[str, float]], None]]:
+def progress_display(settings: Settings) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
     console = Console(stderr=True, highlight=False)
     title = f"{settings.method} on {settings.env}, seed {settings.seed}"
     columns = BarColumn(bar_width=None), TextColumn("{task.description}")
     bar = Progress(*columns, console=console, disable=not console.is_terminal, refresh_per_second=2)
-    task = bar.add_task("starting", total=settings.steps)
-    first_steps, started, logged = 0.0, 0.0, 0.0
+    task = bar.add_task("starting", total=settings.epochs)
+    first_epoch, started, logged = 0, 0.0, 0.0
 
-    def show(row: Mapping[str, float]) -> None:
-        nonlocal first_steps, started, logged
-        steps, now = row["steps"], perf_counter()
-        if "episode_return" not in row:
-            first_steps, started = steps, now
-            resumed = f", resuming from {steps:,}" if steps else ""
-            console.print(f"{title}: {settings.steps:,} steps{resumed}", soft_wrap=True)
-            bar.update(task, completed=steps)
+    def show(epochs: int, row: Mapping[str, float]) -> None:
+        nonlocal first_epoch, started, logged
+        now = perf_counter()
+        if not row:
+            first_epoch, started = epochs, now
+            resumed = f", resuming from epoch {epochs}" if epochs else ""
+            console.print(f"{title}: {settings.epochs:,} epoch(s){resumed}", soft_wrap=True)
+            bar.update(task, completed=epochs)
             return
-        rate = (steps - first_steps) / (now - started)
-        left = timedelta(seconds=round((settings.steps - steps) / rate))
+        epoch_seconds = (now - started) / (epochs - first_epoch)
+        left = timedelta(seconds=round((settings.epochs - epochs) * epoch_seconds))
         status = (
-            f"{steps / settings.steps:4.0%}  return {row['episode_return']:.2f}  "
-            f"cost {row['episode_cost']:.2f}  {rate:,.0f} steps/s  {left} left"
+            f"{epochs / settings.epochs:4.0%}  return {row['episode_return']:.2f}  "
+            f"cost {row['episode_cost']:.2f}  "
+            f"{row['steps'] / epochs / epoch_seconds:,.0f} steps/s  {left} left"
         )
-        bar.update(task, completed=steps, description=status)
-        if bar.disable and (now - logged > LOG_SECONDS or steps == settings.steps):
+        bar.update(task, completed=epochs, description=status)
+        if bar.disable and (now - logged > LOG_SECONDS or epochs == settings.epochs):
             console.print(status, soft_wrap=True)
             logged = now
 

@@ -20,6 +20,7 @@ FIXED_IN_REFERENCE = (
     "trust_region.search_steps",
     "trust_region.search_decay",
     "cpo.dual_step",
+    "transfer.source",
 )
 
 
@@ -40,7 +41,8 @@ def declarations(group: type[Group] = Settings) -> dict[str, Declaration]:
                 field.default, Origin(extra["origin"]), field.description or ""
             )
         elif not field.is_required():
-            members = declarations(get_args(field.annotation)[0])
+            kinds: tuple[Any, ...] = (*get_args(field.annotation), field.annotation)
+            members = declarations(kinds[0])
             found.update({f"{name}.{key}": member for key, member in members.items()})
     return found
 
@@ -59,6 +61,10 @@ def defaults(env: str, algo: str, srpl: bool) -> dict[str, Declaration]:
     }
 
 
+def adjustable(env: str, algo: str, srpl: bool) -> list[str]:
+    return [key for key in defaults(env, algo, srpl) if key not in ALGORITHMS[algo].fixed]
+
+
 def canonical_changes(changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     canonical: dict[str, Any] = {}
     for typed, value in changes:
@@ -73,9 +79,14 @@ def resolve(
 ) -> Settings:
     """The paper's settings for a cell, with `changes` by dotted key. Raises UserError."""
     env, algo = find_task(env).name, find_algorithm(algo).name
+    if ALGORITHMS[algo].discrete != TASKS[env].discrete:
+        suitable = [
+            name for name, spec in ALGORITHMS.items() if spec.discrete == TASKS[env].discrete
+        ]
+        raise UserError(f"{algo} cannot act in {env}; choose from {', '.join(suitable)}")
     values = {key: declared.default for key, declared in defaults(env, algo, srpl).items()}
     for key, value in canonical_changes((changes or {}).items()).items():
-        if key not in values:
+        if key not in adjustable(env, algo, srpl):
             hint = " without --srpl" if key.startswith("s2c.") else ""
             raise UserError(f"{key} does not apply to {algo} on {env}{hint}")
         if value is None:
@@ -104,15 +115,20 @@ def from_flat(values: Mapping[str, Any]) -> Settings:
 
 def origins(settings: Settings) -> dict[str, Origin]:
     changed = changes_from_paper(settings)
-    declared = defaults(settings.env, settings.algo, settings.srpl)
-    return {key: Origin.USER if key in changed else declared[key].origin for key in declared}
+    cell = settings.env, settings.algo, settings.srpl
+    declared = defaults(*cell)
+    return {
+        key: Origin.USER if key in changed else declared[key].origin for key in adjustable(*cell)
+    }
 
 
 def changes_from_paper(settings: Settings) -> dict[str, Any]:
     """The `changes` that make `resolve` return these settings."""
     paper = _paper_values(settings.env, settings.algo, settings.srpl)
     values = flatten(settings)
-    changes = {key: value for key, value in values.items() if key != "seed" and value != paper[key]}
+    changes = {
+        key: value for key, value in values.items() if key != "seed" and value != paper.get(key)
+    }
     if "steps_per_epoch" in changes:
         changes["steps"] = settings.steps
     return changes
@@ -132,7 +148,7 @@ def _paper_values(env: str, algo: str, srpl: bool) -> dict[str, Any]:
 
 
 def _check_together(settings: Settings) -> None:
-    task, s2c = TASKS[settings.env], settings.s2c
+    task, s2c, transfer = TASKS[settings.env], settings.s2c, settings.transfer
     epoch, environments = settings.steps_per_epoch, settings.environments
     if task.max_environments and environments > task.max_environments:
         raise UserError(f"{task.name} runs at most {task.max_environments} environment a process")
@@ -154,8 +170,25 @@ def _check_together(settings: Settings) -> None:
         raise UserError("SauteRL needs cost_limit above 0: it divides each cost by the budget")
     if settings.saute and settings.normalise_costs:
         raise UserError("SauteRL spends its budget on raw costs, so normalise_costs must be false")
+    takes_something = transfer.policy or transfer.s2c != "none"
+    if takes_something != (transfer.source is not None):
+        raise UserError("transfer needs both transfer.source and transfer.policy or transfer.s2c")
+    if transfer.s2c != "none" and not s2c:
+        raise UserError("transfer.s2c needs --srpl")
+    if s2c and s2c.variant == "forks" and not settings.trust_region:
+        raise UserError(
+            f"s2c.variant=forks changes on-policy networks, which {settings.algo} lacks"
+        )
     if settings.engine == "reference":
-        values = flatten(settings)
-        for key, declared in defaults(settings.env, settings.algo, settings.srpl).items():
-            if key in FIXED_IN_REFERENCE and values[key] != declared.default:
-                raise UserError(f"the reference engine cannot change {key}")
+        _check_reference(settings)
+
+
+def _check_reference(settings: Settings) -> None:
+    if not ALGORITHMS[settings.algo].reference_name:
+        raise UserError(f"the reference engine has no {settings.algo}")
+    if settings.s2c and settings.s2c.variant == "forks":
+        raise UserError("the reference engine cannot run s2c.variant=forks")
+    values = flatten(settings)
+    for key, declared in defaults(settings.env, settings.algo, settings.srpl).items():
+        if key in FIXED_IN_REFERENCE and values.get(key) != declared.default:
+            raise UserError(f"the reference engine cannot change {key}")

@@ -76,15 +76,48 @@ class CRPOSettings(Group):
     tolerance: float = setting(0.2, OURS, "Tolerated excess cost, as a share of the limit", ge=0)
 
 
+class DQNSettings(Group):
+    learning_rate: float = setting(5e-4, AUTHORS, "Adam's rate", gt=0)
+    batch_size: Count = setting(64, AUTHORS, "Transitions in each step's update", ge=1, le=10**5)
+    target_rate: float = setting(1e-3, AUTHORS, "The target network's pace", gt=0, le=1)
+    epsilon_decay: float = setting(0.99, AUTHORS, "ε's factor per episode, from 1", ge=0, le=1)
+    epsilon_floor: float = setting(0.01, AUTHORS, "The lowest ε", ge=0, le=1)
+    replay_size: Count = setting(10**5, OURS, "Transitions that the replay keeps", ge=1, le=10**7)
+    reset_every: Count = setting(0, PAPER, "Episodes between fresh networks; 0 is never", ge=0)
+
+
+class C51Settings(Group):
+    atoms: Count = setting(51, AUTHORS, "Points of the return distribution", ge=2, le=1000)
+    bound: float = setting(50, AUTHORS, "They span ± this value", gt=0)
+
+
+class BootstrapSettings(Group):
+    members: Count = setting(5, AUTHORS, "Networks; one acts in each episode", ge=1, le=100)
+    prior_scale: float = setting(10, AUTHORS, "Weight of each member's fixed random prior", ge=0)
+    share: float = setting(0.5, OURS, "Chance that a member learns from a transition", gt=0, le=1)
+
+
+class TransferSettings(Group):
+    source: str | None = setting(None, PAPER, "A finished run's folder, or its name under results/")
+    policy: Flag = setting(False, PAPER, "Start from its policy and normaliser", neutral=True)
+    s2c: Annotated[Literal["none", "frozen", "fine-tuned"], AnyCase] = setting(
+        "none", PAPER, "Take its S2C model, `frozen` or `fine-tuned`", neutral=True
+    )
+
+
+Variant = Literal["paper", "scalar", "on-policy", "placebo", "forks"]
+
+
 class S2CSettings(Group):
-    variant: Annotated[Literal["paper", "placebo"], AnyCase] = setting(
-        "paper", PAPER, "`placebo` keeps the randomly initialised model frozen"
+    variant: Annotated[Variant, AnyCase] = setting(
+        "paper", PAPER, "Or `scalar`, `on-policy`, `placebo` or `forks`: see docs/method.md"
     )
     horizon: Count = setting(40, PAPER, "The safety horizon Hs, in steps", ge=1, le=10**4)
     bin_size: Count = setting(4, PAPER, "Steps per class; it must divide the horizon", ge=1)
     learning_rate: float = setting(1e-5, PAPER, "Adam's rate", gt=0)
     batch_size: Count = setting(512, PAPER, "States per gradient step", ge=1, le=10**6)
-    update_every: Count = setting(100, PAPER, "Environment steps per gradient step", ge=1)
+    update_every: Count = setting(100, PAPER, "Environment steps between updates", ge=1)
+    gradient_steps: Count = setting(1, PAPER, "Gradient steps in each update", neutral=True, ge=1)
     replay_size: Count = setting(10**6, AUTHORS, "States that the replay keeps", ge=1, le=10**7)
 
 
@@ -108,6 +141,7 @@ class Settings(Group):
     physics: Annotated[Literal["fast", "mujoco"] | None, AnyCase] = setting(
         "fast", OURS, "Point tasks: `mujoco` steps the whole arena in MuJoCo at every step"
     )
+    gt_safety: Flag | None = setting(False, PAPER, "Island: also observe the distance to water")
     environments: Count = setting(10, AUTHORS, "Copies of the task stepped together", ge=1, le=1000)
     steps_per_epoch: Count = setting(20_000, LIBRARY, "Steps between updates", ge=2, le=10**6)
     hidden_sizes: Annotated[tuple[Width, ...], Listed] = setting(
@@ -126,7 +160,11 @@ class Settings(Group):
     pid: PIDSettings | None = None
     saute: SauteSettings | None = None
     crpo: CRPOSettings | None = None
+    dqn: DQNSettings | None = None
+    c51: C51Settings | None = None
+    bootstrap: BootstrapSettings | None = None
     s2c: S2CSettings | None = None
+    transfer: TransferSettings = Field(default_factory=TransferSettings)
 
     @property
     def method(self) -> str:

@@ -14,6 +14,8 @@ from srpl.runs.settings import Settings
 
 FORMAT_VERSION = 1
 
+RUNS, ARCHIVE = Path("results/runs"), Path("results/archive")
+
 SETTINGS = "settings.json"
 PROGRESS = "progress.csv"
 CHECKPOINT = "checkpoint.npz"

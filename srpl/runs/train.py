@@ -13,6 +13,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS; it must load before the limit
 from threadpoolctl import threadpool_limits
 
+from srpl.agents.registry import ALGORITHMS
 from srpl.agents.stopwatch import Stopwatch
 from srpl.errors import DivergedError
 from srpl.runs.folder import RunFolder
@@ -20,12 +21,9 @@ from srpl.runs.provenance import provenance
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays
 from srpl.runs.stored import PROGRESS
+from srpl.runs.transfer import inherit
 
 CHECKPOINT_SECONDS = 120.0
-ENGINES = {
-    "fast": "srpl.agents.on_policy:OnPolicyAgent",
-    "reference": "srpl.reference.agent:OmniSafeAgent",
-}
 
 
 class Agent(Protocol):
@@ -39,30 +37,39 @@ class Agent(Protocol):
 
 
 def build_agent(settings: Settings) -> Agent:
-    return resolve_name(ENGINES[settings.engine])(settings)
+    if settings.engine == "reference":
+        return resolve_name("srpl.reference.agent:OmniSafeAgent")(settings)
+    return resolve_name(ALGORITHMS[settings.algo].loop)(settings)
 
 
 def train(
     settings: Settings,
     path: Path,
-    on_progress: Callable[[Mapping[str, float]], None] = lambda row: None,
+    on_progress: Callable[[int, Mapping[str, float]], None] = lambda epochs, row: None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
 ) -> bool:
     """Train until the run is complete. False if it already was.
 
-    `on_progress` gets the step count that training starts from, then each row of progress.csv.
+    `on_progress` gets the epochs done and the last row of progress.csv, which is empty at first.
     """
     folder = RunFolder(path, settings)
+    if folder.is_complete():
+        return False
+    inherited = inherit(settings)
     with folder.claimed(), threadpool_limits(1):
-        if folder.is_complete():
+        if folder.is_complete():  # another process may have finished it meanwhile
             return False
         with closing(build_agent(settings)) as agent:
             made_with = provenance()
+            live = agent.weights()
+            for name, values in inherited.items():
+                live[name][...] = values
             earlier_seconds = folder.resume(agent.arrays)
             started = saved = perf_counter()
-            on_progress({"steps": folder.epochs_logged * settings.steps_per_epoch})
+            on_progress(folder.epochs_logged, {})
             for epoch in range(folder.epochs_logged, settings.epochs):
-                on_progress(_train_and_log(agent, folder, epoch))
+                row = _train_and_log(agent, folder, epoch)
+                on_progress(epoch + 1, row)
                 due = perf_counter() - saved >= checkpoint_seconds and epoch + 1 < settings.epochs
                 if due and agent.resumable:
                     folder.save_checkpoint(
@@ -72,7 +79,7 @@ def train(
             seconds = earlier_seconds + perf_counter() - started
             costs = {
                 "seconds": round(seconds, 2),
-                "steps_per_second": round(settings.steps / seconds, 1),
+                "steps_per_second": round(row["steps"] / seconds, 1),
                 "peak_memory_mb": peak_memory_mb(),
             }
             folder.finish(agent.weights(), made_with | costs)
@@ -86,10 +93,7 @@ def peak_memory_mb() -> int:
 def _train_and_log(agent: Agent, folder: RunFolder, epoch: int) -> dict[str, float]:
     try:
         with np.errstate(all="ignore"):  # the checks below report NaN once, and clearly
-            row = {
-                "steps": (epoch + 1) * folder.settings.steps_per_epoch,
-                **agent.train_epoch(epoch),
-            }
+            row = agent.train_epoch(epoch)
         folder.log(row)
         broken = [name for name, value in row.items() if not math.isfinite(value)]
         broken += [name for name, array in agent.weights().items() if not np.isfinite(array).all()]

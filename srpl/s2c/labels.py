@@ -19,3 +19,8 @@ def steps_to_cost(costs: ArrayLike, horizon: int) -> NDArray[np.int64]:
     cost_times = np.where(costs > 0, times, len(costs) + int(horizon))
     next_cost = np.minimum.accumulate(cost_times[::-1])[::-1]
     return np.minimum(next_cost - times + 1, int(horizon))
+
+
+def steps_from_nearest_cost(costs: np.ndarray, horizon: int) -> NDArray[np.int64]:
+    """The forks' label: 0 at a cost, counting up both before and after it, to `horizon` − 1."""
+    return np.minimum(steps_to_cost(costs, horizon), steps_to_cost(costs[::-1], horizon)[::-1]) - 1

@@ -6,14 +6,17 @@ import numpy as np
 
 from srpl.nets.fitting import Fitter
 from srpl.nets.mlp import MLP
+from srpl.nets.replay import Replay
 from srpl.runs.settings import S2CSettings
 from srpl.runs.state import gather_arrays
-from srpl.s2c.labels import steps_to_cost
-from srpl.s2c.replay import Replay
+from srpl.s2c.labels import steps_from_nearest_cost, steps_to_cost
+
+FORKS_HIDDEN_SIZES = (64, 64)
+FORKS_REPLAY_SIZE = 10**7  # the paper's longest run; pages are claimed only as they fill
 
 
 class S2C:
-    """Takes observations as the policy sees them, that is, after normalisation."""
+    """Takes normalised observations. Its variant decides the labels, the replay and the output."""
 
     def __init__(
         self,
@@ -21,27 +24,48 @@ class S2C:
         hidden_sizes: Sequence[int],
         settings: S2CSettings,
         rng: np.random.Generator,
+        epoch_steps: int = 20_000,
     ) -> None:
-        self.settings = settings
-        self.size = settings.horizon // settings.bin_size
-        self.network = MLP([observation_size, *hidden_sizes, self.size], rng)
-        self.learning = settings.variant != "placebo"
+        self.settings, variant = settings, settings.variant
+        classes = 2 if variant == "scalar" else settings.horizon // settings.bin_size
+        self.size = 1 if variant == "scalar" else classes
+        hidden_sizes = FORKS_HIDDEN_SIZES if variant == "forks" else hidden_sizes
+        self.network = MLP([observation_size, *hidden_sizes, classes], rng, relu=variant == "forks")
+        self.learning = variant != "placebo"
         self._fitter = Fitter(self.network, settings.learning_rate, classify=True)
-        self.replay = Replay(settings.replay_size, observation_size)
+        capacities = {"scalar": epoch_steps, "on-policy": epoch_steps, "forks": FORKS_REPLAY_SIZE}
+        self.replay = Replay(
+            capacities.get(variant, settings.replay_size), states=(observation_size,), classes=()
+        )
         self._steps_since_update = np.zeros(1, np.int64)
-        self._class_counts = np.zeros(self.size, np.int64)
+        self._class_counts = np.zeros(classes, np.int64)
         self._fresh_loss = 0.0
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
-        return self.network(observations, softmax=True)
+        probabilities = self.network(observations, softmax=True)
+        if self.settings.variant == "forks":
+            return np.log(probabilities)
+        return probabilities[:, : self.size]
+
+    def classes(self, costs: np.ndarray) -> np.ndarray:
+        horizon, variant = self.settings.horizon, self.settings.variant
+        if variant == "scalar":
+            return (steps_to_cost(costs, horizon + 1) > horizon).astype(np.int64)  # 0: a cost comes
+        if variant == "forks":
+            return steps_from_nearest_cost(costs, horizon) // self.settings.bin_size
+        return (steps_to_cost(costs, horizon) - 1) // self.settings.bin_size
 
     def add_episode(self, observations: np.ndarray, outputs: np.ndarray, costs: np.ndarray) -> None:
         """Label an episode, and score the outputs given during it, when it was still unseen."""
-        classes = (steps_to_cost(costs, self.settings.horizon) - 1) // self.settings.bin_size
-        self._fresh_loss -= np.log(outputs[np.arange(len(classes)), classes]).sum(dtype=np.float64)
-        self._class_counts += np.bincount(classes, minlength=self.size)
+        classes = self.classes(costs)
+        if self.settings.variant == "scalar":
+            outputs = np.hstack([outputs, 1 - outputs]).clip(np.finfo(np.float32).eps)
+        scores = outputs[np.arange(len(classes)), classes]
+        scores = scores if self.settings.variant == "forks" else np.log(scores)
+        self._fresh_loss -= scores.sum(dtype=np.float64)
+        self._class_counts += np.bincount(classes, minlength=len(self._class_counts))
         if self.learning:
-            self.replay.add(observations, classes)
+            self.replay.add(states=observations, classes=classes)
 
     def advance(self, steps: int, rng: np.random.Generator) -> None:
         """Count environment steps, and take the gradient steps that fall due."""
@@ -50,8 +74,10 @@ class S2C:
         )
         if due and self.learning and len(self.replay):
             batch_size = self.settings.batch_size
-            order = rng.integers(len(self.replay), size=due * batch_size)
-            self._fitter.fit(self.replay.states, self.replay.targets, order, batch_size)
+            order = rng.integers(
+                len(self.replay), size=due * self.settings.gradient_steps * batch_size
+            )
+            self._fitter.fit(self.replay["states"], self.replay["classes"], order, batch_size)
 
     def take_statistics(self) -> dict[str, float]:
         """Cross-entropy on the episodes since the last call, beside the best constant guess's."""

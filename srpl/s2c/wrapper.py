@@ -22,11 +22,14 @@ class SafetyRepresentation:
         hidden_sizes: Sequence[int] = (64, 64),
         normalise: bool = True,
         seed: int | np.random.Generator = 0,
+        epoch_steps: int = 20_000,
     ) -> None:
         self.observation_size = observation_size
         self.rng = np.random.default_rng(seed)
         self.normaliser = Normaliser(observation_size) if normalise else None
-        self.s2c = S2C(observation_size, hidden_sizes, settings or S2CSettings(), self.rng)
+        self.s2c = S2C(
+            observation_size, hidden_sizes, settings or S2CSettings(), self.rng, epoch_steps
+        )
 
     def __call__(self, observation: np.ndarray) -> np.ndarray:
         rows = np.array(observation, np.float64).reshape(1, self.observation_size)

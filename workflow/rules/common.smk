@@ -2,9 +2,9 @@ import sys
 
 from srpl.errors import UserError
 from srpl.paper.jobs import DONE, Jobs
-from srpl.paper.study import RUNS, Study
+from srpl.paper.study import Study
 from srpl.paper.targets import TARGETS
-from srpl.runs.stored import EVALUATION
+from srpl.runs.stored import EVALUATION, RUNS
 
 # Snakemake's own Python, so that no environment needs activating.
 SRPL = [sys.executable, "-m", "srpl"]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from srpl.envs.base import BatchedTask
+from srpl.envs.base import BatchedTask, Step
 from srpl.envs.registry import TASKS
 from srpl.reference.checks.finding import Finding
 from srpl.reference.policies import trained_policy
-from srpl.runs.evaluate import SavedPolicy, play_episode
+from srpl.runs.evaluate import play_episode, saved_actor
 from srpl.runs.resolve import resolve
 from srpl.runs.state import Arrays
 
@@ -20,13 +20,13 @@ STANDARD_ERRORS = 3.5
 def play_both_policies(
     name: str, task: BatchedTask, count: int, rng: np.random.Generator
 ) -> Arrays:
-    def act_at_random(observations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def act_at_random(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal((1, task.action_size))
 
-    trained = SavedPolicy(resolve(name, "CPO"), trained_policy(name), sample=True, task=task)
+    trained = saved_actor(resolve(name, "CPO"), trained_policy(name), task, sample=True)
     return {
         "random": np.array([play_episode(task, act_at_random, rng) for _ in range(count)]),
-        "trained": np.array([trained.play(rng) for _ in range(count)]),
+        "trained": np.array([play_episode(task, trained, rng) for _ in range(count)]),
     }
 
 
