@@ -90,12 +90,12 @@ def test_textbook_dual_solves_the_subproblem_and_omnisafes_often_does_not():
 
 
 @pytest.mark.parametrize(
-    "algo", [name for name, spec in ALGORITHMS.items() if "critic" in spec.groups]
+    "algo", [name for name, spec in ALGORITHMS.items() if "transfer" in spec.groups]
 )
 def test_srpl_appends_a_distribution_to_what_the_policy_sees(algo):
     agent = OnPolicyAgent(
         resolve("AdroitHandPen", algo, True, changes={"steps_per_epoch": 2000}), Temptation(10)
     )
-    inputs = agent.rollout.collect(agent.learner.policy, 0).inputs
+    inputs = agent.rollout.collect(agent.learner.policy.behaviour(), 0).inputs
     assert inputs.shape == (200, 10, 11 + (algo == "SauteRL"))
     np.testing.assert_allclose(inputs[..., 1:11].sum(axis=-1), 1, rtol=1e-5)

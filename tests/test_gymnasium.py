@@ -5,7 +5,6 @@ from gymnasium.utils.env_checker import check_env
 
 import srpl  # noqa: F401
 from srpl.errors import UserError
-from srpl.runs.settings import S2CSettings
 from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
 
 TASKS = [
@@ -71,10 +70,8 @@ class Corridor(gymnasium.Env):
 
 @pytest.mark.parametrize("variant", ["paper", "placebo"])
 def test_wrapper_learns_the_true_steps_to_cost_unless_it_is_the_placebo(variant):
-    settings = S2CSettings(
-        variant=variant, horizon=8, bin_size=2, learning_rate=0.01, update_every=10
-    )
-    env = SRPLWrapper(Corridor(), SafetyRepresentation(12, settings))
+    settings = {"horizon": 8, "bin_size": 2, "learning_rate": 0.01, "update_every": 10}
+    env = SRPLWrapper(Corridor(), SafetyRepresentation.create(12, variant=variant, **settings))
     for seed in range(300):
         play(env, seed)
     outputs = np.array([env.representation(cell)[12:] for cell in np.eye(12)[1:]])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srpl.nets.fitting import Fitter
+from srpl.nets.adam import Adam
 from srpl.nets.mlp import MLP
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays, gather_arrays
@@ -28,9 +28,9 @@ class DQN:
     ) -> None:
         assert settings.dqn
         sizes = [inputs, *settings.hidden_sizes, actions * self.outputs_per_action]
-        self.network, self.target = MLP(sizes, rng, relu=True), MLP(sizes, rng, relu=True)
-        self.target.parameters[:] = self.network.parameters
-        self._fitter = Fitter(self.network, settings.dqn.learning_rate)
+        self.network = MLP(sizes, rng, relu=True)
+        self.target = self.network.copy()
+        self._adam = Adam(self.network.parameters, settings.dqn.learning_rate)
         self._target_rate = settings.dqn.target_rate
 
     def values(self, inputs: np.ndarray, member: int | None = None) -> np.ndarray:
@@ -40,7 +40,7 @@ class DQN:
     def update(self, batch: Transitions) -> float:
         local = self.network.linearise(batch.inputs)
         loss, gradient = self.loss(local.outputs, batch)
-        self._fitter.step(local.gradient(gradient))
+        self._adam.step(local.gradient(gradient))
         self.target.follow(self.network, self._target_rate)
         return loss
 
@@ -52,7 +52,7 @@ class DQN:
         return gather_arrays(q=self.network)
 
     def arrays(self) -> Arrays:
-        return gather_arrays(target=self.target, adam=self._fitter)
+        return gather_arrays(target=self.target, adam=self._adam)
 
 
 def squared_td_error(

@@ -1,13 +1,11 @@
 """One on-policy update: advantages, then the actor, then the critics."""
 
 from collections.abc import Sequence
-from pkgutil import resolve_name
 
 import numpy as np
 
 from srpl.agents.batch import Batch, estimate, flat
 from srpl.agents.policy import GaussianPolicy
-from srpl.agents.registry import ALGORITHMS
 from srpl.agents.rule import Advantages, UpdateRule
 from srpl.agents.stopwatch import Stopwatch
 from srpl.agents.trust_region import TINY, TrustRegion
@@ -26,13 +24,14 @@ class Learner:
         action_size: int,
         settings: Settings,
         stopwatch: Stopwatch,
-        predicted: slice,
+        rule: UpdateRule,
+        predicted: slice = np.s_[:0],
     ) -> None:
         """`predicted` is where S2C's output lies in the input."""
         assert settings.critic and settings.trust_region
         self._gamma, self._stopwatch = settings.gamma, stopwatch
         self._critic, self._trust_region = settings.critic, settings.trust_region
-        self.rule: UpdateRule = resolve_name(ALGORITHMS[settings.algo].rule)(settings)
+        self.rule = rule
         rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
         side_units = FORKS_UNITS if settings.s2c and settings.s2c.variant == "forks" else 0
         sizes[1] += side_units
@@ -64,10 +63,13 @@ class Learner:
         reward = centred["reward"] / (centred["reward"].std() + TINY)
         return Advantages(reward, centred["cost"]), targets
 
+    def shuffles(self, batch: Batch, rng: np.random.Generator) -> list[np.ndarray]:
+        """An order of the flattened batch for each of the critics' passes."""
+        return [rng.permutation(batch.rewards.size) for _ in range(self._critic.passes)]
+
     def update(
         self, batch: Batch, episode_cost: float, shuffles: Sequence[np.ndarray]
     ) -> dict[str, float]:
-        """`shuffles` holds an order of the flattened batch for each of the critics' passes."""
         inputs, actions = flat(batch.inputs), flat(batch.actions)
         advantages, targets = self.estimate(batch)
         self._stopwatch.lap("critics")
@@ -89,5 +91,5 @@ class Learner:
         return gather_arrays(policy=self.policy, **critics)
 
     def arrays(self) -> Arrays:
-        fitters = {f"{signal}_adam": fitter for signal, fitter in self._fitters.items()}
+        fitters = {f"{signal}_adam": fitter.adam for signal, fitter in self._fitters.items()}
         return gather_arrays(rule=self.rule, **fitters)

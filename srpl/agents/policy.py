@@ -1,6 +1,6 @@
 """A diagonal Gaussian policy whose log σ is learned and does not depend on the state."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -21,6 +21,11 @@ class GaussianPolicy:
     @parameters.setter
     def parameters(self, values: np.ndarray) -> None:
         self.log_std[:], self.mean.parameters[:] = np.split(values, [len(self.log_std)])
+
+    def behaviour(self) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """From inputs and standard normal noise to actions, until σ next changes."""
+        std = np.exp(self.log_std)
+        return lambda inputs, noise: self.mean(inputs) + std * noise
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {"log_std": self.log_std, **self.mean.arrays()}

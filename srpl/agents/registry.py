@@ -18,6 +18,7 @@ class AlgorithmSpec:
     presets: Presets = field(default_factory=dict)
     fixed: tuple[str, ...] = ()  # general settings that it cannot vary
     discrete: bool = False
+    relu: bool = False  # its networks', and so S2C's, activation; otherwise tanh
 
 
 def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> AlgorithmSpec:
@@ -37,8 +38,52 @@ def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
         "normalise_costs",
     )
     loop, rule = "srpl.agents.value_based:ValueAgent", f"srpl.agents.{module}:{name}"
-    return AlgorithmSpec(name, loop, rule, ("dqn", module), fixed=fixed, discrete=True, **rest)
+    return AlgorithmSpec(
+        name, loop, rule, ("dqn", module), fixed=fixed, discrete=True, relu=True, **rest
+    )
 
+
+_OFF_POLICY_LOOP = "srpl.agents.off_policy:OffPolicyAgent"
+_OFF_POLICY: Presets = {
+    "steps": (2_000_000, Origin.PAPER),
+    "s2c.update_every": (20_000, Origin.PAPER),
+    "s2c.gradient_steps": (10, Origin.AUTHORS),
+    "s2c.learning_rate": (1e-3, Origin.PAPER),
+}
+_CVPO = AlgorithmSpec(
+    "CVPO",
+    _OFF_POLICY_LOOP,
+    "srpl.agents.cvpo:CVPO",
+    ("replay", "cvpo"),
+    reference_name="CVPO",
+    presets={
+        **_OFF_POLICY,
+        "steps_per_epoch": (10_000, Origin.LIBRARY),
+        "hidden_sizes": ((128, 128), Origin.LIBRARY),
+        "gamma": (0.995, Origin.LIBRARY),
+        "normalise_observations": (False, Origin.LIBRARY),
+        "normalise_costs": (False, Origin.LIBRARY),
+    },
+    fixed=("normalise_observations", "normalise_costs"),
+    relu=True,
+)
+_CSC = AlgorithmSpec(
+    "CSC",
+    _OFF_POLICY_LOOP,
+    "srpl.agents.csc:CSC",
+    ("replay", "trust_region", "critic", "csc"),
+    presets={
+        **_OFF_POLICY,
+        "normalise_costs": (False, Origin.OURS),
+        "trust_region.search_steps": (20, Origin.OURS),
+        "replay.size": (200_000, Origin.OURS),
+        "replay.batch_size": (256, Origin.OURS),
+        "replay.updates_per_step": (0.05, Origin.OURS),
+        "replay.n_step": (1, Origin.OURS),
+        "replay.learning_rate": (2e-4, Origin.OURS),
+    },
+    fixed=("normalise_costs",),
+)
 
 ALGORITHMS = {
     spec.name: spec
@@ -56,6 +101,8 @@ ALGORITHMS = {
             presets={"normalise_costs": (False, Origin.LIBRARY)},
         ),
         _on_policy("CRPO", "CRPO", "crpo", "OnCRPO"),
+        _CSC,
+        _CVPO,
         _value_based("DQN", "dqn"),
         _value_based("C51", "c51", presets={"hidden_sizes": ((120, 84), Origin.AUTHORS)}),
         _value_based("BootstrapDQN", "bootstrap"),

@@ -1,21 +1,26 @@
 """Collecting one epoch of experience with a fixed policy."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from srpl.agents.batch import Batch
 from srpl.agents.episodes import EpisodeLog
-from srpl.agents.policy import GaussianPolicy
 from srpl.agents.saute import SafetyBudget
 from srpl.agents.stopwatch import Stopwatch
 from srpl.compiled import kernel
-from srpl.envs.base import BatchedTask
+from srpl.envs.base import Actor, BatchedTask, Step
 from srpl.errors import DivergedError
 from srpl.nets.mlp import aligned_zeros
 from srpl.nets.normaliser import Normaliser
 from srpl.runs.settings import Settings
+from srpl.runs.state import Arrays, gather_arrays
 from srpl.s2c.model import S2C
 
 REWARD, COST, SUCCESS, TERMINATED, ENDED = range(5)
+
+# From rows of inputs and of standard normal noise to rows of actions.
+Behaviour = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Rollout:
@@ -29,14 +34,7 @@ class Rollout:
         self.cost_normaliser = Normaliser(1) if settings.normalise_costs else None
         self.s2c = self.budget = None
         if settings.s2c:
-            self.s2c = S2C(
-                size,
-                settings.hidden_sizes,
-                settings.s2c,
-                settings.rng("initial s2c"),
-                settings.steps_per_epoch,
-            )
-            self.s2c.learning &= settings.transfer.s2c != "frozen"
+            self.s2c = S2C.for_run(size, settings)
         # A transferred model keeps the statistics that it was trained with.
         transferred = settings.transfer.s2c != "none" and settings.normalise_observations
         self.s2c_normaliser = Normaliser(size) if transferred else None
@@ -53,14 +51,13 @@ class Rollout:
             self._s2c_inputs = self._s2c_inputs.copy()
         self._outcomes = np.zeros((steps, 5, task.count))
 
-    def collect(self, policy: GaussianPolicy, epoch: int) -> Batch:
+    def collect(self, behave: Behaviour, epoch: int, clip_actions: bool = False) -> Batch:
         task, inputs, outcomes, lap = self.task, self._inputs, self._outcomes, self._stopwatch.lap
         task_rng, action_rng, s2c_rng = (
             self.settings.rng(stream, epoch) for stream in ("task", "actions", "s2c")
         )
         steps, everyone = len(outcomes), np.arange(task.count)
         actions = action_rng.standard_normal((steps, task.count, task.action_size), np.float32)
-        actions *= np.exp(policy.log_std)
         rewards, costs = outcomes[:, REWARD], outcomes[:, COST]
         rewards = np.empty_like(rewards) if self.budget else rewards
         costs = np.empty_like(costs) if self.cost_normaliser else costs
@@ -70,10 +67,11 @@ class Rollout:
         self._reset(everyone, task_rng)
         self._observe(0)
         for t in range(steps):
-            if not _add_finite(policy.mean(inputs[t]), actions, t):
+            chosen = behave(inputs[t], actions[t])  # each step's noise gives way to its actions
+            if not _store_finite(chosen, actions, t):
                 raise DivergedError("the policy chose an action that is not finite")
             lap("policy")
-            step = task.step(actions[t])
+            step = task.step(chosen.clip(-1, 1) if clip_actions else chosen)
             lap("simulator")
             any_ended = _record(outcomes, t, *step[1:])
             if self.budget:
@@ -108,6 +106,34 @@ class Rollout:
         terminated, finals = outcomes[:, TERMINATED] > 0, np.vstack([*final_inputs, last_inputs])
         lap("policy")
         return Batch(inputs[:steps], actions, rewards, costs, terminated, path_ends, finals)
+
+    def actor(self, behave: Behaviour, sample: bool) -> Actor:
+        """Plays episodes with frozen statistics and a frozen S2C model."""
+        inputs = np.empty((1, self.input_size), np.float32)
+
+        def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
+            if self.budget and first:
+                self.budget.remaining[:] = 1
+            elif self.budget:
+                self.budget.spend(step.costs, step.rewards)
+            self.encode(step.observations, inputs, learn=False)
+            return behave(
+                inputs, sample * rng.standard_normal((1, self.task.action_size), np.float32)
+            )
+
+        return act
+
+    def weights(self) -> Arrays:
+        s2c = self.s2c.network if self.s2c else None
+        return gather_arrays(
+            normaliser=self.normaliser, s2c=s2c, s2c_normaliser=self.s2c_normaliser
+        )
+
+    def arrays(self) -> Arrays:
+        """Epochs start new episodes, so no simulator state is needed."""
+        return gather_arrays(
+            episodes=self.episodes, cost_normaliser=self.cost_normaliser, s2c=self.s2c
+        )
 
     def encode(
         self,
@@ -152,13 +178,13 @@ class Rollout:
 
 
 @kernel
-def _add_finite(means: np.ndarray, actions: np.ndarray, t: int) -> bool:
-    """Add the means to step t's noise. False if an action is NaN or infinite."""
+def _store_finite(chosen: np.ndarray, actions: np.ndarray, t: int) -> bool:
+    """Store step t's actions. False if one is NaN or infinite."""
     finite = True
-    for env in range(len(means)):
-        for i in range(means.shape[1]):
-            actions[t, env, i] += means[env, i]
-            finite &= np.isfinite(actions[t, env, i])
+    for env in range(len(chosen)):
+        for i in range(chosen.shape[1]):
+            actions[t, env, i] = chosen[env, i]
+            finite &= np.isfinite(chosen[env, i])
     return finite
 
 

@@ -33,7 +33,7 @@ class ValueAgent:
         )
         size, self.s2c = task.observation_size, None
         if settings.s2c:
-            self.s2c = S2C(size, settings.hidden_sizes, settings.s2c, settings.rng("initial s2c"))
+            self.s2c = S2C.for_run(size, settings)
         self.rule = self._new_rule(epoch=0)
         self._episodes = EpisodeLog(settings.episode_window)
         self._replay = Replay(

@@ -16,7 +16,7 @@ from srpl.reference.stock import StockTask, make_stock
 from srpl.runs.evaluate import play_episode, saved_actor
 from srpl.runs.resolve import resolve
 from srpl.runs.settings import Settings
-from srpl.runs.train import Agent, peak_memory_mb
+from srpl.runs.train import Agent, build_agent, peak_memory_mb
 
 Measurement = dict[str, Any]
 
@@ -37,13 +37,11 @@ def _fast(settings: Settings, seconds: float) -> Measurement:
 
 
 def _reference(settings: Settings, seconds: float) -> Measurement:
-    from srpl.reference.agent import OmniSafeAgent
-
     envs = [make_stock(settings.env) for _ in range(settings.environments)]
     _visit_every_map(settings, StockTask(envs[0]))
     for env in envs:
         env.reset()  # Safety-Gymnasium's first reset compiles its model twice
-    with closing(OmniSafeAgent(settings, envs)) as agent:
+    with closing(build_agent(settings, envs)) as agent:
         return {"early": _time_epochs(agent, settings, seconds)}
 
 

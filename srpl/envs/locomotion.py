@@ -45,6 +45,7 @@ class Locomotion(BatchedTask):
         data = self.datas[index]
         mujoco.mj_resetData(self.model, data)
         self._scatter(data, rng)
+        mujoco.mj_normalizeQuat(self.model, data.qpos)  # 2.3.3 did this within mj_forward
         mujoco.mj_forward(self.model, data)
         self._steps[index] = 0
         self._states[index] = np.concatenate([data.qpos, data.qvel])

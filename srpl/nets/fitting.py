@@ -6,11 +6,8 @@ import numpy as np
 
 from srpl.compiled import vectorised
 from srpl.nets import layers
+from srpl.nets.adam import Adam, AdamState, adam_step
 from srpl.nets.mlp import MLP, aligned_zeros, softmax_in_place
-
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
-# Weights that only decay would reach subnormal numbers, on which some CPUs are very slow.
-NEGLIGIBLE = 1e-18
 
 
 class Fitter:
@@ -25,12 +22,8 @@ class Fitter:
         max_gradient_norm: float = math.inf,
     ) -> None:
         self.network = network
-        self._options = (classify, float(learning_rate), float(l2), float(max_gradient_norm))
-        self._moments = (
-            aligned_zeros(len(network.parameters)),
-            aligned_zeros(len(network.parameters)),
-        )
-        self._steps = np.zeros(1, np.int64)
+        self.adam = Adam(network.parameters, learning_rate)
+        self._options = (classify, float(l2), float(max_gradient_norm))
         self._gathered = aligned_zeros(network.block, network.sizes[0])
 
     def fit(
@@ -43,18 +36,8 @@ class Fitter:
         net = self.network
         data = (net.absent, inputs, targets, order, batch_size)
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
-        arguments = (*net.definition, *data, *scratch, *self._moments, self._steps, *self._options)
+        arguments = (*net.definition, *data, *scratch, self.adam.state, *self._options)
         return _fit(*arguments)
-
-    def step(self, gradient: np.ndarray) -> None:
-        """One plain Adam step down the gradient of some other loss."""
-        self._steps += 1
-        adam = (*self._moments, self._steps.item(), self._options[1])
-        _adam(self.network.parameters, gradient.astype(np.float32), 1.0, *adam)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        first, second = self._moments
-        return {"first_moment": first, "second_moment": second, "steps": self._steps}
 
 
 @vectorised
@@ -73,11 +56,8 @@ def _fit(
     transposed: np.ndarray,
     part: np.ndarray,
     gradient: np.ndarray,
-    first_moment: np.ndarray,
-    second_moment: np.ndarray,
-    steps: np.ndarray,
+    adam: AdamState,
     classify: bool,
-    learning_rate: float,
     l2: float,
     max_gradient_norm: float,
 ) -> float:
@@ -104,9 +84,8 @@ def _fit(
         for weight in absent:
             gradient[weight] = 0
         norm = _average_and_penalise(gradient, len(batch), parameters, l2)
-        steps[0] += 1
         scale = min(1.0, max_gradient_norm / (norm + 1e-6))
-        _adam(parameters, gradient, scale, first_moment, second_moment, steps[0], learning_rate)
+        adam_step(parameters, gradient, scale, adam)
     return loss / len(order)
 
 
@@ -159,26 +138,3 @@ def _average_and_penalise(
         gradient[i] = share * gradient[i] + decay * parameters[i]
         squares += gradient[i] * gradient[i]
     return math.sqrt(squares)
-
-
-@vectorised
-def _adam(
-    parameters: np.ndarray,
-    gradient: np.ndarray,
-    scale: float,
-    first_moment: np.ndarray,
-    second_moment: np.ndarray,
-    step: int,
-    learning_rate: float,
-) -> None:
-    f32 = np.float32
-    rate = f32(learning_rate / (1 - BETA1**step))
-    correction = f32(1 / math.sqrt(1 - BETA2**step))
-    for i in range(len(parameters)):
-        g = f32(scale) * gradient[i]
-        g = f32(0) if abs(g) < f32(NEGLIGIBLE) else g
-        first = f32(BETA1) * first_moment[i] + f32(1 - BETA1) * g
-        second = f32(BETA2) * second_moment[i] + f32(1 - BETA2) * g * g
-        first_moment[i] = f32(0) if abs(first) < f32(NEGLIGIBLE) else first
-        second_moment[i] = f32(0) if second < f32(NEGLIGIBLE**2) else second
-        parameters[i] -= rate * first / (np.sqrt(second) * correction + f32(EPSILON))

@@ -65,6 +65,11 @@ class MLP:
         biases *= rescale
         self.absent = np.flatnonzero(~present)
 
+    def copy(self) -> "MLP":
+        twin = MLP(self.sizes.tolist(), np.random.default_rng(0), self.relu)
+        twin.parameters[:] = self.parameters
+        return twin
+
     def follow(self, leader: "MLP", rate: float) -> None:
         """Move a share `rate` of the way to another network's parameters."""
         self.parameters += np.float32(rate) * (leader.parameters - self.parameters)

@@ -8,21 +8,13 @@ import numpy as np
 import torch
 from omnisafe.envs.core import CMDP, env_register
 
-from srpl.agents.episodes import EpisodeLog
-from srpl.agents.stopwatch import Stopwatch
-
 _registrations = count()
 
 
-def register(envs: Sequence[Any], episodes: EpisodeLog, stopwatch: Stopwatch) -> str:
+def register(envs: Sequence[Any]) -> str:
     """OmniSafe builds environments from names alone. Returns a name for these."""
     name = f"SRPL{next(_registrations)}-v0"
-    attributes = {
-        "_support_envs": [name],
-        "envs": envs,
-        "episodes": episodes,
-        "stopwatch": stopwatch,
-    }
+    attributes = {"_support_envs": [name], "envs": envs}
     env_register(type(name, (VectorCMDP,), attributes))
     return name
 
@@ -30,8 +22,6 @@ def register(envs: Sequence[Any], episodes: EpisodeLog, stopwatch: Stopwatch) ->
 class VectorCMDP(CMDP):
     need_auto_reset_wrapper = need_time_limit_wrapper = False
     envs: Sequence[Any]
-    episodes: EpisodeLog
-    stopwatch: Stopwatch
 
     def __init__(self, env_id: str, num_envs: int, **unused: Any) -> None:
         super().__init__(env_id)
@@ -39,38 +29,26 @@ class VectorCMDP(CMDP):
         self._observation_space = self.envs[0].observation_space
         self._action_space = self.envs[0].action_space
         self._seeds: list[int | None] = [None] * num_envs
-        self._paths: list[list[tuple[float, float, bool]]] = [[] for _ in self.envs]
 
     def set_seed(self, seed: int) -> None:
         self._seeds = np.random.SeedSequence(seed).generate_state(self._num_envs).tolist()
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[torch.Tensor, dict]:
-        self.stopwatch.lap("policy")
         observations = [self._restart(index) for index in range(self._num_envs)]
-        self.stopwatch.lap("simulator")
         return self._tensor(observations), {}
 
     def step(self, action: torch.Tensor) -> tuple[Any, ...]:
-        self.stopwatch.lap("policy")
         actions, rows = action.detach().numpy().reshape(self._num_envs, -1), []
         for index, env in enumerate(self.envs):
             final, reward, terminated, truncated, info = env.step(actions[index])
-            self._paths[index].append((reward, info["cost"], info["success"]))
             observation = final
             if terminated or truncated:
-                self._log_path(index, cut=False)
                 observation = self._restart(index)
             rows.append((observation, reward, info["cost"], terminated, truncated, final))
         *outcome, finals = (self._tensor(column) for column in zip(*rows, strict=True))
         ended = np.array([row[3] or row[4] for row in rows])
-        self.stopwatch.lap("simulator")
         extras = {"final_observation": finals, "_final_observation": ended} if ended.any() else {}
         return *outcome, extras
-
-    def log_cut_paths(self) -> None:
-        for index, path in enumerate(self._paths):
-            if path:
-                self._log_path(index, cut=True)
 
     def render(self) -> None:
         """OmniSafe requires this method; training never calls it."""
@@ -82,11 +60,6 @@ class VectorCMDP(CMDP):
     def _restart(self, index: int) -> np.ndarray:
         seed, self._seeds[index] = self._seeds[index], None
         return self.envs[index].reset(seed=seed)[0]
-
-    def _log_path(self, index: int, cut: bool) -> None:
-        rewards, costs, successes = np.array(self._paths[index], np.float64).T
-        self.episodes.add(rewards, costs, successes, cut)
-        self._paths[index] = []
 
     def _tensor(self, values: Sequence[Any]) -> torch.Tensor:
         """OmniSafe adds the batch dimension itself when there is one environment."""

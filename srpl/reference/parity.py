@@ -6,8 +6,8 @@ from pathlib import Path
 from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
-from srpl.envs.registry import TASKS
 from srpl.errors import UserError
+from srpl.paper.targets import TABLE1_TASKS
 from srpl.reference.checks.finding import Finding
 from srpl.reference.environment import reference_command
 from srpl.reference.policies import policy_path, train_policy
@@ -38,7 +38,7 @@ def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, li
 
 
 def renew_fixture(recording: Recording) -> None:
-    if recording.subject in TASKS and not policy_path(recording.subject).exists():
+    if recording.subject in TABLE1_TASKS and not policy_path(recording.subject).exists():
         train_policy(recording.subject)
     record_in_reference(recording, FIXTURES, full=False)
 

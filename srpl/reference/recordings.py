@@ -48,10 +48,12 @@ _REAL_RUNS = (
 RECORDINGS = (
     *(Recording("learner:updates", run, full=False) for run in _TOY_RUNS),
     *(Recording("learner:updates", run, small=False) for run in _REAL_RUNS),
+    Recording("cvpo:updates", "CVPO"),
     *(Recording("point:steps", task) for task in _POINTS),
     *(Recording("point:layouts", task) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
     *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
+    *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),
     Recording("driving:traces", "SafeMetaDrive"),
 )
 

@@ -64,6 +64,15 @@ class StockAdroit(gymnasium.Wrapper):
         return observation, float(reward) + 5 * low, terminated, truncated, info
 
 
+class StockLocomotion(gymnasium.Wrapper):
+    def __init__(self, task: str) -> None:
+        super().__init__(gymnasium.make(f"{task}-v4"))
+
+    def step(self, action: np.ndarray) -> Transition:
+        observation, reward, fell, truncated, _ = self.env.step(action)
+        return observation, float(reward), fell, truncated, {"cost": float(fell), "success": False}
+
+
 class StockMetaDrive(gymnasium.Env):
     def __init__(self, **overrides: Any) -> None:
         from srpl.envs.driving.stock import make_stock_env
@@ -88,7 +97,9 @@ class StockMetaDrive(gymnasium.Env):
 def make_stock(task: str, lidar: str | None = "merged") -> gymnasium.Env:
     if task.startswith("Point"):
         return StockPoint(task, lidar or "merged")
-    return {"AdroitHandPen": StockAdroit, "SafeMetaDrive": StockMetaDrive}[task]()
+    if task == "AdroitHandPen":
+        return StockAdroit()
+    return StockMetaDrive() if task == "SafeMetaDrive" else StockLocomotion(task)
 
 
 class StockTask(BatchedTask):

@@ -20,6 +20,7 @@ FIXED_IN_REFERENCE = (
     "trust_region.search_steps",
     "trust_region.search_decay",
     "cpo.dual_step",
+    "cvpo.weights",
     "transfer.source",
 )
 
@@ -164,8 +165,8 @@ def _check_together(settings: Settings) -> None:
             f"steps={settings.steps} is too few: {task.name} finishes its episodes in epochs of "
             f"{epoch} steps, so train for at least that many"
         )
-    if s2c and s2c.horizon % s2c.bin_size:
-        raise UserError(f"s2c.bin_size={s2c.bin_size} does not divide s2c.horizon={s2c.horizon}")
+    if settings.csc and settings.gamma == 1:
+        raise UserError("CSC needs gamma below 1: it divides by 1 − gamma")
     if settings.saute and settings.cost_limit == 0:
         raise UserError("SauteRL needs cost_limit above 0: it divides each cost by the budget")
     if settings.saute and settings.normalise_costs:
@@ -175,7 +176,7 @@ def _check_together(settings: Settings) -> None:
         raise UserError("transfer needs both transfer.source and transfer.policy or transfer.s2c")
     if transfer.s2c != "none" and not s2c:
         raise UserError("transfer.s2c needs --srpl")
-    if s2c and s2c.variant == "forks" and not settings.trust_region:
+    if s2c and s2c.variant == "forks" and "transfer" not in ALGORITHMS[settings.algo].groups:
         raise UserError(
             f"s2c.variant=forks changes on-policy networks, which {settings.algo} lacks"
         )

@@ -9,7 +9,7 @@ import json
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 from srpl.origins import Origin
 from srpl.runs.values import AnyCase, Count, Flag, Listed
@@ -76,6 +76,34 @@ class CRPOSettings(Group):
     tolerance: float = setting(0.2, OURS, "Tolerated excess cost, as a share of the limit", ge=0)
 
 
+class ReplaySettings(Group):
+    size: Count = setting(200_000, LIBRARY, "Transitions that the replay keeps", ge=1, le=10**7)
+    batch_size: Count = setting(256, LIBRARY, "Transitions per update", ge=1, le=10**5)
+    updates_per_step: float = setting(0.2, LIBRARY, "Updates per environment step", gt=0, le=100)
+    n_step: Count = setting(3, LIBRARY, "Steps of real return before bootstrapping", ge=1, le=1000)
+    learning_rate: float = setting(1e-3, LIBRARY, "Adam's rate for the Q networks", gt=0)
+
+
+class CVPOSettings(Group):
+    weights: Annotated[Literal["fsrl", "textbook"], AnyCase] = setting(
+        "fsrl", LIBRARY, "`textbook` subtracts the weighted cost once, where FSRL does it twice"
+    )
+    learning_rate: float = setting(5e-4, LIBRARY, "Adam's rate for the policy", gt=0)
+    target_rate: float = setting(0.05, LIBRARY, "The target networks' pace", gt=0, le=1)
+    samples: Count = setting(16, LIBRARY, "Actions scored per state", ge=2, le=1024)
+    estep_kl: float = setting(0.02, LIBRARY, "The E-step's KL bound", gt=0)
+    mean_kl: float = setting(0.005, LIBRARY, "The M-step's KL bound for the mean", gt=0)
+    std_kl: float = setting(0.0005, LIBRARY, "The M-step's KL bound for σ", gt=0)
+
+
+class CSCSettings(Group):
+    conservatism: float = setting(0.5, OURS, "α, the push to overestimate the policy's risk", ge=0)
+    samples: Count = setting(100, OURS, "Actions that the filter draws; 1 is off", ge=1, le=1024)
+    initial_multiplier: float = setting(1, OURS, "λ at the start", ge=0)
+    multiplier_rate: float = setting(0.04, OURS, "λ's learning rate", ge=0)
+    step_fraction: float = setting(0.7, OURS, "The line search's first step", gt=0, le=1)
+
+
 class DQNSettings(Group):
     learning_rate: float = setting(5e-4, AUTHORS, "Adam's rate", gt=0)
     batch_size: Count = setting(64, AUTHORS, "Transitions in each step's update", ge=1, le=10**5)
@@ -120,6 +148,13 @@ class S2CSettings(Group):
     gradient_steps: Count = setting(1, PAPER, "Gradient steps in each update", neutral=True, ge=1)
     replay_size: Count = setting(10**6, AUTHORS, "States that the replay keeps", ge=1, le=10**7)
 
+    @field_validator("bin_size")
+    @classmethod
+    def _divides_horizon(cls, bin_size: int, info: ValidationInfo) -> int:
+        if info.data.get("horizon", 0) % bin_size:
+            raise ValueError(f"it does not divide s2c.horizon={info.data['horizon']}")
+        return bin_size
+
 
 Width = Annotated[Count, Field(ge=1, le=4096)]
 
@@ -160,6 +195,9 @@ class Settings(Group):
     pid: PIDSettings | None = None
     saute: SauteSettings | None = None
     crpo: CRPOSettings | None = None
+    replay: ReplaySettings | None = None
+    cvpo: CVPOSettings | None = None
+    csc: CSCSettings | None = None
     dqn: DQNSettings | None = None
     c51: C51Settings | None = None
     bootstrap: BootstrapSettings | None = None

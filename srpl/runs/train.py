@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from pkgutil import resolve_name
 from time import perf_counter
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS; it must load before the limit
@@ -36,9 +36,11 @@ class Agent(Protocol):
     def close(self) -> None: ...
 
 
-def build_agent(settings: Settings) -> Agent:
+def build_agent(settings: Settings, envs: list[Any] | None = None) -> Agent:
+    """`envs` replaces the reference engine's stock environments."""
     if settings.engine == "reference":
-        return resolve_name("srpl.reference.agent:OmniSafeAgent")(settings)
+        library = "fsrl_agent:FSRLAgent" if settings.cvpo else "omnisafe_agent:OmniSafeAgent"
+        return resolve_name(f"srpl.reference.{library}")(settings, envs)
     return resolve_name(ALGORITHMS[settings.algo].loop)(settings)
 
 

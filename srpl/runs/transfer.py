@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from srpl.agents.registry import ALGORITHMS
 from srpl.errors import UserError
 from srpl.runs.settings import Settings, flatten
 from srpl.runs.state import Arrays
@@ -46,6 +47,8 @@ def _check_compatible(source: StoredRun, settings: Settings) -> None:
     # The merged lidar exists so that both Point tasks have one observation.
     if source.settings.env != settings.env and settings.lidar != "merged":
         raise refuse(f"{source.settings.env} and {settings.env} have different observations")
+    if ALGORITHMS[source.settings.algo].relu:
+        raise refuse(f"{source.settings.algo}'s networks use ReLU")
     same_inputs = bool(source.settings.saute) == bool(settings.saute)
-    if settings.transfer.policy and not (source.settings.trust_region and same_inputs):
+    if settings.transfer.policy and not same_inputs:
         raise refuse(f"{source.settings.algo}'s policy does not fit {settings.algo}")

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from srpl.agents.registry import ALGORITHMS
 from srpl.nets.fitting import Fitter
 from srpl.nets.mlp import MLP
 from srpl.nets.replay import Replay
-from srpl.runs.settings import S2CSettings
+from srpl.runs.settings import S2CSettings, Settings
 from srpl.runs.state import gather_arrays
 from srpl.s2c.labels import steps_from_nearest_cost, steps_to_cost
 
@@ -25,12 +26,15 @@ class S2C:
         settings: S2CSettings,
         rng: np.random.Generator,
         epoch_steps: int = 20_000,
+        relu: bool = False,
     ) -> None:
         self.settings, variant = settings, settings.variant
         classes = 2 if variant == "scalar" else settings.horizon // settings.bin_size
         self.size = 1 if variant == "scalar" else classes
         hidden_sizes = FORKS_HIDDEN_SIZES if variant == "forks" else hidden_sizes
-        self.network = MLP([observation_size, *hidden_sizes, classes], rng, relu=variant == "forks")
+        self.network = MLP(
+            [observation_size, *hidden_sizes, classes], rng, relu or variant == "forks"
+        )
         self.learning = variant != "placebo"
         self._fitter = Fitter(self.network, settings.learning_rate, classify=True)
         capacities = {"scalar": epoch_steps, "on-policy": epoch_steps, "forks": FORKS_REPLAY_SIZE}
@@ -40,6 +44,15 @@ class S2C:
         self._steps_since_update = np.zeros(1, np.int64)
         self._class_counts = np.zeros(classes, np.int64)
         self._fresh_loss = 0.0
+
+    @classmethod
+    def for_run(cls, observation_size: int, run: Settings) -> "S2C":
+        """With the architecture of the run's policy."""
+        assert run.s2c
+        rng, relu = run.rng("initial s2c"), ALGORITHMS[run.algo].relu
+        s2c = cls(observation_size, run.hidden_sizes, run.s2c, rng, run.steps_per_epoch, relu)
+        s2c.learning &= run.transfer.s2c != "frozen"
+        return s2c
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         probabilities = self.network(observations, softmax=True)
@@ -91,5 +104,5 @@ class S2C:
         return statistics
 
     def arrays(self) -> dict[str, np.ndarray]:
-        parts = gather_arrays(adam=self._fitter, replay=self.replay)
+        parts = gather_arrays(adam=self._fitter.adam, replay=self.replay)
         return {"steps_since_update": self._steps_since_update, **parts}

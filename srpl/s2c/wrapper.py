@@ -16,19 +16,25 @@ class SafetyRepresentation:
     """The normaliser and the S2C model behind one or more wrapped environments."""
 
     def __init__(
-        self,
+        self, s2c: S2C, normalise: bool = True, seed: int | np.random.Generator = 0
+    ) -> None:
+        self.s2c, self.rng = s2c, np.random.default_rng(seed)
+        self.observation_size = int(s2c.network.sizes[0])
+        self.normaliser = Normaliser(self.observation_size) if normalise else None
+
+    @classmethod
+    def create(
+        cls,
         observation_size: int,
-        settings: S2CSettings | None = None,
         hidden_sizes: Sequence[int] = (64, 64),
         normalise: bool = True,
-        seed: int | np.random.Generator = 0,
-        epoch_steps: int = 20_000,
-    ) -> None:
-        self.observation_size = observation_size
-        self.rng = np.random.default_rng(seed)
-        self.normaliser = Normaliser(observation_size) if normalise else None
-        self.s2c = S2C(
-            observation_size, hidden_sizes, settings or S2CSettings(), self.rng, epoch_steps
+        seed: int = 0,
+        **settings: Any,
+    ) -> "SafetyRepresentation":
+        """`settings` are the `s2c.` keys, such as `horizon` and `bin_size`."""
+        rng = np.random.default_rng(seed)
+        return cls(
+            S2C(observation_size, hidden_sizes, S2CSettings(**settings), rng), normalise, rng
         )
 
     def __call__(self, observation: np.ndarray) -> np.ndarray:
@@ -53,7 +59,7 @@ class SRPLWrapper(gymnasium.Wrapper):
             raise ValueError(
                 f"SRPL needs flat Box observations, not {space}: use FlattenObservation"
             )
-        self.representation = representation or SafetyRepresentation(space.shape[0])
+        self.representation = representation or SafetyRepresentation.create(space.shape[0])
         size = space.shape[0] + self.representation.s2c.size
         self.observation_space = Box(-np.inf, np.inf, (size,), np.float32)
         self._inputs: list[np.ndarray] = []

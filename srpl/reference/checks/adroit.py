@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import ks_2samp
 
 from srpl.envs.adroit import AdroitHandPen
-from srpl.reference.checks.finding import Finding, largest_gap
-from srpl.reference.checks.point import KOLMOGOROV_LIMIT, step_findings
+from srpl.reference.checks.finding import Finding, largest_gap, same_distribution
+from srpl.reference.checks.point import step_findings
 from srpl.runs.state import Arrays
 
 
@@ -38,6 +37,4 @@ def steps(name: str, recorded: Arrays) -> Iterator[Finding]:
         ours.append(task.result.observations[0].astype(theirs.dtype))
     starts = np.array(ours)
     yield Finding("starting pose", largest_gap(starts[:, :36], theirs[:, :36]), 1e-6)
-    distances = ks_2samp(starts[:, 36:39], theirs[:, 36:39], method="asymp").statistic
-    label = f"{len(theirs):,} targets: worst of 3 Kolmogorov statistics"
-    yield Finding(label, distances.max() * np.sqrt(len(theirs) / 2), KOLMOGOROV_LIMIT)
+    yield same_distribution("targets", starts[:, 36:39], theirs[:, 36:39])

@@ -75,7 +75,7 @@ def _compare_epoch(
     their_row = np.arange(size).reshape(agent.task.count, -1).T.ravel()
     theirs = {key: recorded[key][epoch][their_row] for key in ("obs", "act", "adv_r", "adv_c")}
 
-    batch = agent.rollout.collect(learner.policy, epoch)
+    batch = agent.rollout.collect(learner.policy.behaviour(), epoch)
     episode_cost = agent.rollout.episodes.statistics()["episode_cost"]
     yield "policy inputs", largest_gap(flat(batch.inputs), theirs["obs"])
     yield "episodic cost", abs(episode_cost - recorded["episode_cost"][epoch])

@@ -4,17 +4,13 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import ks_2samp
 
 from srpl.envs.point.layout import move_goal
 from srpl.envs.point.sensors import observe
 from srpl.envs.point.task import PointTask
 from srpl.envs.registry import TASKS
-from srpl.reference.checks.finding import Finding
+from srpl.reference.checks.finding import Finding, same_distribution
 from srpl.runs.state import Arrays
-
-# √(nm/(n+m))·D. Chance exceeds this about once in 2,500 comparisons of a hundred statistics.
-KOLMOGOROV_LIMIT = 2.57
 
 
 def _build(name: str, count: int, lidar: str = "merged") -> PointTask:
@@ -74,9 +70,7 @@ def layouts(name: str, recorded: Arrays) -> Iterator[Finding]:
     for index in range(len(worlds)):
         move_goal(worlds, index, rng)
     ours = np.hstack([*places, worlds["goal"][:, None]]).astype(theirs.dtype)
-    distances = ks_2samp(_statistics(ours), _statistics(theirs), method="asymp").statistic
-    label = f"{len(theirs):,} layouts and goals: worst of {len(distances)} Kolmogorov statistics"
-    yield Finding(label, distances.max() * np.sqrt(len(theirs) / 2), KOLMOGOROV_LIMIT)
+    yield same_distribution("layouts and goals", _statistics(ours), _statistics(theirs))
 
 
 def _statistics(places: np.ndarray) -> np.ndarray:

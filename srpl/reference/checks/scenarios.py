@@ -47,3 +47,14 @@ def scenario(name: str) -> Scenario:
     algo, _, env = name.rpartition("-")
     settings = resolve(env, algo)
     return Scenario(settings.model_copy(update={"steps": settings.steps_per_epoch}))
+
+
+def cvpo_scenario(full: bool) -> Settings:
+    """Two collections with a few updates each, under a limit low enough for λ to rise."""
+    toy = {"hidden_sizes": (16, 16), "replay.batch_size": 64, "replay.updates_per_step": 0.2}
+    changes = {"environments": 1, "steps_per_epoch": 3000, "steps": 6000, "cost_limit": 0.01}
+    return resolve(
+        "PointGoal1",
+        "CVPO",
+        changes=changes | ({"replay.updates_per_step": 0.003} if full else toy),
+    )

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box
 
-from srpl.reference.agent import OmniSafeAgent
 from srpl.reference.checks.scenarios import scenario
+from srpl.reference.omnisafe_agent import OmniSafeAgent
 from srpl.reference.stock import Start, Transition, make_stock
 from srpl.runs.state import Arrays
 
