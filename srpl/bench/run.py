@@ -9,8 +9,9 @@ from typing import Any
 
 from srpl.envs.registry import TASKS
 from srpl.errors import UserError
+from srpl.paper.series import Series
 from srpl.paper.study import Study
-from srpl.paper.targets import TARGETS, Series
+from srpl.paper.targets import TARGETS
 from srpl.reference.environment import reference_command
 from srpl.report.tables import markdown_table
 

@@ -21,6 +21,7 @@ class TaskSpec:
     aliases: tuple[str, ...] = ()
     max_environments: int | None = None
     discrete: bool = False
+    smoke_epochs: int = 2
 
     def build(self, count: int, **options: Any) -> BatchedTask:
         return resolve_name(self.batched)(count, **options)
@@ -92,6 +93,7 @@ _ISLAND = TaskSpec(
     options=("gt_safety",),
     aliases=("IslandNavigation",),
     discrete=True,
+    smoke_epochs=50,
 )
 
 TASKS = {

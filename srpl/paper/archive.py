@@ -29,7 +29,7 @@ def archive_runs(runs: Path, archive: Path) -> list[str]:
             )
     for name, run in new.items():
         (archive / name).mkdir(parents=True, exist_ok=True)
-        for file in [PROGRESS, *[WEIGHTS] * _transfer_needs(run.settings)]:
+        for file in [PROGRESS, *[WEIGHTS] * _weights_are_needed(run.settings)]:
             shutil.copyfile(run.verified(file), archive / name / file)
         write_text(
             archive / name / RECORD, (run.folder / RECORD).read_text()
@@ -45,5 +45,6 @@ def archive_runs(runs: Path, archive: Path) -> list[str]:
     return list(new)
 
 
-def _transfer_needs(settings: Settings) -> bool:
-    return (settings.env, settings.algo) == ("PointButton1", "CPO")
+def _weights_are_needed(settings: Settings) -> bool:
+    """Transfer starts from the first kind, and Figures 1 and 3 look inside the second."""
+    return (settings.env, settings.algo) in (("PointButton1", "CPO"), ("Island", "DQN"))

@@ -33,6 +33,14 @@ class Jobs:
     def train_arguments(self, run: str) -> list[str]:
         return [*train_arguments(self._settings(run)), "--out", str(RUNS / run)]
 
+    def sources(self, run: str) -> list[str]:
+        source = self._settings(run).transfer.source
+        return [str(RUNS / source / DONE)] if source else []
+
+    def memory_mb(self, run: str) -> int:
+        s2c = self._settings(run).s2c
+        return 5500 if s2c and s2c.variant == "forks" else 2000  # its replay never forgets
+
     def config_arguments(self) -> list[str]:
         return [f"--config={key}={value}" for key, value in self.study.config.items()]
 

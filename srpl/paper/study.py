@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from srpl.agents.registry import find_method
-from srpl.envs.registry import find_task
+from srpl.envs.registry import TASKS, find_task
 from srpl.errors import UserError
 from srpl.names import lookup
-from srpl.paper.targets import TARGETS, Series, Target
+from srpl.paper.series import Series, Target
+from srpl.paper.targets import TARGETS
 from srpl.reference.environment import reference_command
-from srpl.runs.resolve import declarations, defaults, resolve
+from srpl.runs.resolve import adjustable, declarations, resolve
 from srpl.runs.settings import Settings
 from srpl.runs.stored import ARCHIVE, RUNS
 from srpl.runs.values import as_list, show
 
 OUTPUTS = Path("paper_figures")
 PAPER_SEEDS, SMOKE_SEEDS = (0, 1, 2, 3, 4), (0, 1)
-SMOKE_EPOCHS = 2
 MAX_SEEDS = 1000
 KEYS = ("budget", "source", "envs", "algos", "seeds", "device")
 
@@ -42,6 +42,8 @@ class Study:
         self._methods = _methods(self._items("algos"))
         self.seeds = _seeds(self._items("seeds")) or (SMOKE_SEEDS if self.smoke else PAPER_SEEDS)
         self._changes = {key: value for key, value in self.config.items() if key not in KEYS}
+        if any(key.startswith("transfer.") for key in self._changes):
+            raise UserError("targets choose their own transfers; use `srpl train` for another")
         if self.smoke and self.from_archive:
             raise UserError("the archive holds no smoke runs: drop budget=smoke or source=archive")
 
@@ -55,17 +57,24 @@ class Study:
 
     def settings(self, series: Series) -> list[Settings]:
         """A series' run for each seed."""
-        cell = series.env, series.algo, series.srpl
-        changes = {key: value for key, value in self._changes.items() if key in defaults(*cell)}
-        settings = resolve(*cell, changes={**changes, **series.changes})
-        if self.smoke and "steps" not in changes:
-            settings = settings.model_copy(
-                update={"steps": SMOKE_EPOCHS * settings.steps_per_epoch}
-            )
-        return [settings.model_copy(update={"seed": seed}) for seed in self.seeds]
+        changes = {**series.changes, **self._changes_to(series)}
+        sources = [run.name for run in self.settings(series.source)] if series.source else []
+        if sources:
+            changes["transfer.source"] = sources[0]
+        settings = resolve(series.env, series.algo, series.srpl, changes=changes)
+        if self.smoke and "steps" not in self._changes:
+            steps = TASKS[series.env].smoke_epochs * settings.steps_per_epoch
+            settings = settings.model_copy(update={"steps": steps})
+        updates: list[dict[str, Any]] = [{"seed": seed} for seed in self.seeds]
+        for update, source in zip(updates, sources, strict=False):
+            update["transfer"] = settings.transfer.model_copy(update={"source": source})
+        return [settings.model_copy(update=update) for update in updates]
 
     def runs(self, target: Target) -> list[Settings]:
-        return [run for series in self.series(target) for run in self.settings(series)]
+        """A target's runs, and those that they transfer from."""
+        chosen = self.series(target)
+        sources = [series.source for series in chosen if series.source]
+        return [run for series in chosen + sources for run in self.settings(series)]
 
     def check(self, targets: list[Target]) -> None:
         """Refuse a request that could not be carried out, before any work starts."""
@@ -74,9 +83,7 @@ class Study:
         if not chosen and any(target.series for target in targets):
             raise UserError(f"envs and algos select no run of {names}")
         for key in self._changes:
-            if not any(
-                key in defaults(s.env, s.algo, s.srpl) and key not in s.changes for s in chosen
-            ):
+            if not any(key in self._changes_to(series) for series in chosen):
                 raise UserError(f"{key} can change no run of {names}")
         engines = {self.settings(series)[0].engine for series in chosen}
         if "reference" in engines and not self.from_archive:
@@ -90,12 +97,25 @@ class Study:
         """`paper` and `archive` hold only the whole experiment, unchanged."""
         if self.smoke:
             return OUTPUTS / "smoke"
-        paper = Study()
-        if any(
-            self.runs(target) != paper.runs(target) for target in TARGETS.values() if self.config
-        ):
+        if self._envs or self._methods or self.seeds != PAPER_SEEDS or self._alters_settings():
             return OUTPUTS / "custom"
         return OUTPUTS / ("archive" if self.from_archive else "paper")
+
+    def _alters_settings(self) -> bool:
+        every = (series for target in TARGETS.values() for series in target.series)
+        try:
+            return any(
+                self.settings(s) != Study().settings(s) for s in every if self._changes_to(s)
+            )
+        except UserError:  # the changes do not even suit some other target
+            return True
+
+    def _changes_to(self, series: Series) -> dict[str, str]:
+        """What a series itself varies stays as it is, except for its length."""
+        keys = set(adjustable(series.env, series.algo, series.srpl)) - (
+            set(series.changes) - {"steps"}
+        )
+        return {key: value for key, value in self._changes.items() if key in keys}
 
     def _items(self, key: str) -> list[str]:
         return as_list(self.config.get(key, ""))

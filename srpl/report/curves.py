@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
-from srpl.paper.targets import Series
+from srpl.paper.series import Series
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
@@ -35,6 +35,8 @@ def performance(env: str) -> Quantity:
 
 
 def cost(env: str) -> Quantity:
+    if env == "Island":
+        return Quantity("total_cost", "Failures")
     if env.startswith("Point"):
         return EPISODIC_COST._replace(log_x=True)
     return Quantity(
@@ -62,12 +64,13 @@ def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
             curves = draw_panel(axes, cells, choose(cells[0].series.env), styles)
             plotted += [curve.assign(panel=title) for curve in curves]
     add_legend(figure, results, styles)
-    columns = ["panel", "label", "quantity", "steps", "mean", "sd", "seeds"]
-    numbers = pd.concat(plotted)[columns] if plotted else pd.DataFrame(columns=columns)
+    numbers = pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"])
     note = (
         f"{describe_runs(results)} Lines are means and bands ±1 sd over seeds, in at most "
-        f"{MAX_POINTS} windows of epochs. A dashed grey line is the cost limit."
+        f"{MAX_POINTS} windows of epochs."
     )
+    if any("episode_cost" in set(curve["quantity"]) for curve in plotted):
+        note += " The dashed grey line is the cost limit."
     save(figure, results, numbers, note)
 
 
@@ -97,18 +100,18 @@ def add_legend(figure: Figure, results: Results, styles: Styles) -> None:
 def draw_panel(
     axes: Axes, cells: list[Cell], quantity: Quantity, styles: Styles
 ) -> list[pd.DataFrame]:
-    axes.set(xlabel="Environment steps", ylabel=quantity.label)
+    x = "episodes" if cells[0].series.env == "Island" else "steps"
+    axes.set(xlabel="Episode" if x == "episodes" else "Environment steps", ylabel=quantity.label)
     drawn = [cell for cell in cells if cell.runs]
     if not drawn:
-        axes.text(0.5, 0.5, "not run", ha="center", color="0.4", transform=axes.transAxes)
-        axes.set(xticks=[], yticks=[])
+        mark_not_run(axes)
         return []
-    curves = [curve_of(cell, quantity.column) for cell in drawn]
+    curves = [curve_of(cell, x, quantity.column) for cell in drawn]
     for cell, curve in zip(drawn, curves, strict=True):
         style = styles[cell.series.name]
-        axes.plot("steps", "mean", data=curve, marker="." if len(curve) < 5 else "", **style)
+        axes.plot(curve[x], curve["mean"], marker="." if len(curve) < 5 else "", **style)
         low, high = curve["mean"] - curve["sd"], curve["mean"] + curve["sd"]
-        axes.fill_between(curve["steps"], low, high, color=style["color"], alpha=0.12, linewidth=0)
+        axes.fill_between(curve[x], low, high, color=style["color"], alpha=0.12, linewidth=0)
     if quantity.column == "episode_cost":
         for limit in sorted({cell.runs[0].settings.cost_limit for cell in drawn}):
             axes.axhline(limit, color="0.45", linestyle="--", linewidth=1)
@@ -122,7 +125,12 @@ def draw_panel(
     return curves
 
 
-def curve_of(cell: Cell, column: str) -> pd.DataFrame:
+def mark_not_run(axes: Axes) -> None:
+    axes.text(0.5, 0.5, "not run", ha="center", color="0.4", transform=axes.transAxes)
+    axes.set(xticks=[], yticks=[])
+
+
+def curve_of(cell: Cell, x: str, column: str) -> pd.DataFrame:
     """Each point is a window of epochs: its mean, or for a running total its last value."""
     by_seed = pd.concat([log[column] for log in cell.logs], axis=1)
     windows = np.arange(len(by_seed)) // -(-len(by_seed) // MAX_POINTS)
@@ -131,7 +139,7 @@ def curve_of(cell: Cell, column: str) -> pd.DataFrame:
         {
             "label": cell.series.name,
             "quantity": column,
-            "steps": cell.logs[0]["steps"].groupby(windows).last(),
+            x: cell.logs[0][x].groupby(windows).last(),
             "mean": by_seed.mean(axis=1),
             "sd": by_seed.std(axis=1),
             "seeds": len(cell.runs),
@@ -141,8 +149,15 @@ def curve_of(cell: Cell, column: str) -> pd.DataFrame:
 
 def describe_runs(results: Results) -> str:
     counts = sorted({len(cell.runs) for cell in results.cells if cell.runs})
-    lengths = sorted({run.settings.steps for cell in results.cells for run in cell.runs})
     if not counts:
         return "No runs."
-    steps = " or ".join(map(EngFormatter(sep=""), lengths))
-    return f"{' or '.join(map(str, counts))} seed(s) of {steps} steps."
+    runs = sorted(
+        (run.settings for cell in results.cells for run in cell.runs), key=lambda s: s.steps
+    )
+    lengths = dict.fromkeys(
+        f"{run.epochs:,} episodes"
+        if run.env == "Island"
+        else f"{EngFormatter(sep='')(run.steps)} steps"
+        for run in runs
+    )
+    return f"{' or '.join(map(str, counts))} seed(s) of {' or '.join(lengths)}."

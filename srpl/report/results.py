@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from srpl.errors import UserError
+from srpl.paper.series import Series, Target
 from srpl.paper.study import PAPER_SEEDS, Study
-from srpl.paper.targets import Series, Target
 from srpl.runs.settings import flatten
 from srpl.runs.stored import PROGRESS, RECORD, StoredRun
 from srpl.runs.values import show
@@ -55,6 +55,8 @@ class Results:
     @cached_property
     def stamp(self) -> str:
         """Empty only for the paper's whole experiment, trained by this user."""
+        if not self.cells:  # a drawing
+            return ""
         notes = []
         if self.study.smoke:
             notes.append("TRIAL at the smoke budget: far too short to compare with the paper.")
@@ -67,7 +69,7 @@ class Results:
         planned = len(self.target.series) * len(self.study.seeds)
         if (found := sum(len(cell.runs) for cell in self.cells)) < planned:
             notes.append(f"PARTIAL: {found} of {planned} runs.")
-        if self.study.from_archive and self.cells:
+        if self.study.from_archive:
             notes.append("From the shipped logs.")
         return " ".join(notes)
 

@@ -39,7 +39,7 @@ def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> 
     width = int(figure.get_figwidth() * 16)
     figure.suptitle(results.target.title, fontweight="bold", parse_math=False)
     footnote = textwrap.fill(f"{note} {results.stamp}".strip(), width)
-    trial = results.study.smoke or any(cell.changed for cell in results.cells)
+    trial = any(cell.changed for cell in results.cells)
     figure.supxlabel(footnote, fontsize=7.5, color="#B00020" if trial else "0.3", parse_math=False)
     with replacing(results.path(".pdf")) as file:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})

@@ -3,6 +3,8 @@ wildcard_constraints:
 
 
 rule train_run:
+    input:
+        ancient(lambda wildcards: or_exit(jobs.sources, wildcards.run)),
     output:
         touch(RUNS / "{run}" / DONE),
     log:
@@ -13,7 +15,7 @@ rule train_run:
         "../../environment.yml"
     threads: 1
     resources:
-        mem_mb=2000,
+        mem_mb=lambda wildcards: jobs.memory_mb(wildcards.run),
     params:
         command=lambda wildcards: [*SRPL, "train", *or_exit(jobs.train_arguments, wildcards.run)],
     shell:

@@ -1,0 +1,35 @@
+"""What a target is made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Series:
+    """Runs that differ only in their seed: a table's cell or a figure's curve."""
+
+    env: str
+    algo: str
+    srpl: bool = False
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    label: str = ""  # in a legend, where the method's name is not enough
+    panel: str = ""  # the title of its column in a figure, where that is not the task
+    source: "Series | None" = None  # each run transfers from this one's run of the same seed
+
+    @property
+    def method(self) -> str:
+        return f"SR-{self.algo}" if self.srpl else self.algo
+
+    @property
+    def name(self) -> str:
+        return self.label or self.method
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    title: str
+    series: tuple[Series, ...]
+    writer: str = "curves:write"  # the function in srpl.report that turns its runs into files
+    evaluated: bool = False  # whether it needs each policy played with its mean action
