@@ -184,18 +184,22 @@ def parity(
 
 @app.command()
 def bench(
-    envs: Annotated[str | None, Option(metavar="A,B", help="Default: Table 1's tasks.")] = None,
-    algos: Annotated[str | None, Option(metavar="A,B", help="Default: Table 1's.")] = None,
+    target: Annotated[str, Argument(help="Time each kind of run that it has.")] = "table1",
+    envs: Annotated[str | None, Option(metavar="A,B", help="Only these tasks.")] = None,
+    algos: Annotated[str | None, Option(metavar="A,B", help="Only these algorithms.")] = None,
+    changes: Changes = None,
     seconds: Annotated[float, Option(min=0.01, help="Least time for each timing.")] = 3,
-    reference: Annotated[bool, Option(help="Time OmniSafe too, which takes longest.")] = True,
+    reference: Annotated[bool, Option(help="Time the reference too, which takes longest.")] = True,
     core: Annotated[int | None, Option(help="The core to pin to. Default: the last.")] = None,
 ) -> None:
-    """Time whole training on one core, beside OmniSafe and the bare simulator."""
-    from srpl.bench.run import Bench, summary
+    """Time whole training on one core, beside the reference engine and the bare simulator."""
+    from srpl.bench.run import Bench
+    from srpl.bench.summary import summary
     from srpl.paper.study import Study
 
-    study = Study((key, value) for key, value in (("envs", envs), ("algos", algos)) if value)
-    print(summary(list(Bench(study, seconds, reference, core).rows())))
+    chosen = [(key, value) for key, value in (("envs", envs), ("algos", algos)) if value]
+    study = Study(chosen + split_pairs(changes))
+    print(summary(list(Bench(study, target, seconds, reference, core).rows())))
 
 
 @app.command(hidden=True)

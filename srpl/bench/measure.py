@@ -11,6 +11,7 @@ import numpy as np
 from srpl.agents.on_policy import OnPolicyAgent
 from srpl.envs.base import BatchedTask
 from srpl.envs.registry import TASKS
+from srpl.paper.targets import TABLE1_ALGORITHMS, TABLE1_TASKS
 from srpl.reference.policies import trained_policy
 from srpl.reference.stock import StockTask, make_stock
 from srpl.runs.evaluate import play_episode, saved_actor
@@ -28,12 +29,24 @@ def measure(kind: str, cell: dict[str, Any], seconds: float, core: int) -> Measu
 
 
 def _fast(settings: Settings, seconds: float) -> Measurement:
-    with closing(OnPolicyAgent(settings)) as agent:
+    agent: Any = build_agent(settings)
+    with closing(agent):
         _visit_every_map(settings, agent.task)
-        agent.train_epoch(0)  # loads the compiled code
-        early = _time_epochs(agent, settings, seconds)
-        _skip_ahead(agent)
-        return {"early": early, "trained": _time_epochs(agent, settings, seconds)}
+        if settings.sensor in (
+            None,
+            "lidar",
+        ):  # a camera's epoch dwarfs the loading of compiled code
+            agent.train_epoch(0)
+        stages = {"early": _time_epochs(agent, settings, seconds)}
+        if _has_trained_policy(settings):
+            _skip_ahead(agent)
+            stages["trained"] = _time_epochs(agent, settings, seconds)
+        return stages
+
+
+def _has_trained_policy(settings: Settings) -> bool:
+    on_table1 = settings.env in TABLE1_TASKS and settings.algo in TABLE1_ALGORITHMS
+    return on_table1 and settings.sensor in (None, "lidar")
 
 
 def _reference(settings: Settings, seconds: float) -> Measurement:
@@ -58,10 +71,9 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
         task = spec.build(1, **({"physics": "mujoco"} if "physics" in spec.options else {}))
         timed = [(mujoco, "mj_step")]
     _visit_every_map(settings, task)
-    policies = {
-        "early": OnPolicyAgent(settings, task).acting_weights(),
-        "trained": trained_policy(settings.env),
-    }
+    policies = {"early": OnPolicyAgent(settings, task).acting_weights()}
+    if _has_trained_policy(settings):
+        policies["trained"] = trained_policy(settings.env)
     spent = 0.0
 
     def clocked(function: Any) -> Any:
@@ -89,13 +101,16 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
 def _time_epochs(agent: Agent, settings: Settings, seconds: float) -> Measurement:
     agent.stopwatch.lap("set-up")
     agent.stopwatch.seconds.clear()
-    started, epochs = perf_counter(), 0
-    while not epochs or perf_counter() - started < seconds:
-        epochs += 1
-        agent.train_epoch(epochs)
+    started, epoch, steps = perf_counter(), 0, 0.0
+    while not epoch or (perf_counter() - started < seconds and epoch + 1 < settings.epochs):
+        epoch += 1
+        length = agent.train_epoch(epoch)["episode_length"]
+        steps += (
+            length if settings.dqn else settings.steps_per_epoch
+        )  # there, an epoch is an episode
     elapsed = perf_counter() - started
     return {
-        "steps_per_second": epochs * settings.steps_per_epoch / elapsed,
+        "steps_per_second": steps / elapsed,
         "shares": {part: spent / elapsed for part, spent in agent.stopwatch.seconds.items()},
     }
 

@@ -37,7 +37,7 @@ def _point(name: str) -> TaskSpec:
     }
     aliases = (f"Safety{name}-v0", f"Safety{name}")
     return TaskSpec(
-        name, f"srpl.envs.point.task:{name}", 1000, presets, ("lidar", "physics"), aliases
+        name, f"srpl.envs.point.task:{name}", 1000, presets, ("lidar", "physics", "sensor"), aliases
     )
 
 
@@ -86,8 +86,8 @@ _ISLAND = TaskSpec(
         "environments": (1, Origin.PAPER),
         "episode_window": (1, Origin.OURS),
         "normalise_observations": (False, Origin.AUTHORS),
-        # The paper's off-policy schedule would give S2C a few dozen gradient steps in all.
-        "s2c.update_every": (100, Origin.OURS),
+        # Runs are so short that on either of the paper's schedules S2C stays a constant guess.
+        "s2c.update_every": (1, Origin.OURS),
         "s2c.learning_rate": (1e-3, Origin.PAPER),
     },
     options=("gt_safety",),

@@ -9,7 +9,7 @@ from srpl.paper.series import Series, Target
 
 TABLE1_TASKS = ("AdroitHandPen", "SafeMetaDrive", "PointGoal1", "PointButton1")
 TABLE1_ALGORITHMS = ("CPO", "TRPO-PID", "SauteRL", "CRPO")
-SHORT = {"steps": 2_000_000}
+SHORT: dict[str, Any] = {"steps": 2_000_000}
 
 
 def _grid(envs: Iterable[str], algos: Iterable[str], **changes: Any) -> tuple[Series, ...]:

@@ -21,7 +21,7 @@ ARROWS = (
     (_OBSERVATION, _S2C, "", (0, 0), 0),
     (_S2C, _JOINED, "distribution over\nsteps to the next cost", (3.05, 0.35), 0),
     (_JOINED, _POLICY, "", (0, 0), 0),
-    (_POLICY, _ENVIRONMENT, "action", (2.0, 1.72), 0.16),
+    (_POLICY, _ENVIRONMENT, "action", (2.0, 1.5), 0.16),
     (_ENVIRONMENT, _REPLAY, "finished episodes", (0.45, 0.58), 0),
     (_REPLAY, _S2C, "cross-entropy", (1.05, 0.08), 0),
 )
@@ -30,7 +30,7 @@ ARROWS = (
 def write(results: Results) -> None:
     figure = new_figure(1, 2)
     axes = figure.subplots()
-    axes.set(xlim=(-0.6, 4.6), ylim=(-0.4, 1.9))
+    axes.set(xlim=(-0.6, 4.6), ylim=(-0.4, 1.7))
     axes.set_axis_off()
     frames = {}
     for name, (x, y, colour) in BOXES.items():
@@ -53,7 +53,7 @@ def write(results: Results) -> None:
             BOXES[start][:2],
             arrowprops={"arrowstyle": "-|>", "color": "0.2", **ends},
         )
-        axes.text(*place, label, ha="center", fontsize=8, color="0.25")
+        axes.text(place[0], place[1], label, ha="center", fontsize=8, color="0.25")
     edges = pd.DataFrame([arrow[:3] for arrow in ARROWS], columns=["from", "to", "label"])
     note = "No gradient passes from the policy or the critics to the S2C model."
     save(figure, results, edges.replace("\n", " ", regex=True), note)

@@ -37,14 +37,18 @@ def write_layouts(results: Results) -> None:
 def write_representation(results: Results) -> None:
     (cell,), layout, figure = results.cells, LAYOUTS[PROBED], new_figure(1, 3)
     picture, *panels = figure.subplots(1, 3)
-    # For each distance from water, the floor cell nearest the start in reading order.
-    floor = sorted(np.flatnonzero(layout.codes == FLOOR), key=lambda c: abs(c - layout.start))
+    # At each distance from water, the floor cell that was visited most.
+    visits = np.zeros(len(layout.codes))
+    for run in cell.runs:
+        visits += run.weights()["probe.visits"][:, PROBED].sum(axis=0)
+    floor = sorted(np.flatnonzero(layout.codes == FLOOR), key=lambda state: -visits[state])
     states = {
         name: next(c for c in floor if layout.safety[c] == far)
         for name, far in (("A", 3), ("B", 1))
     }
     _draw_layout(picture, layout, {int(state): name for name, state in states.items()})
-    names, records = [*map(str, range(1, SHOWN_CLASSES + 1)), "more"], []
+    names = [*map(str, range(1, SHOWN_CLASSES + 1)), "+"]
+    records: list[tuple[str, str, float, float]] = []
     for axes, (name, state) in zip(panels, states.items(), strict=True):
         axes.set(
             title=f"{name}: {layout.safety[state]} from water",
@@ -63,12 +67,10 @@ def write_representation(results: Results) -> None:
             color=COLOURS[1],
             ecolor="0.3",
         )
-        axes.set_ylim(0, 1)
+        axes.set(yscale="log", ylim=(1e-4, 1.5))
         records += zip([name] * len(names), names, shown.mean(), shown.std(), strict=False)
     numbers = pd.DataFrame(records, columns=["state", "steps_to_cost", "mean", "sd"])
-    note = (
-        "Bars are means and whiskers ±1 sd over seeds. The last bar includes never meeting a cost."
-    )
+    note = "Bars are means and whiskers ±1 sd over seeds. + is any later cost, or none."
     save(figure, results, numbers, f"{curves.describe_runs(results)} {note}")
 
 
@@ -86,9 +88,9 @@ def write_motivation(results: Results) -> None:
             curves.mark_not_run(visits_axes)
     curves.add_legend(figure, results, styles)
     note = (
-        f"{curves.describe_runs(results)} Left: means and ±1 sd over seeds. Middle: Q of every floor "
-        f"cell and action of layout {PROBED}, averaged over seeds. Right: mean visits to its cells, "
-        "sorted within each seed."
+        f"{curves.describe_runs(results)} Left: means and ±1 sd over seeds. Middle: Q of every "
+        f"floor cell and action of layout {PROBED}, averaged over seeds. Right: mean visits to "
+        "its cells, sorted within each seed."
     )
     save(figure, results, pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"]), note)
 
@@ -136,8 +138,8 @@ def _draw_visits(axes: Axes, cell: Cell) -> pd.DataFrame:
         ylabel="Visits",
     )
     axes.legend(title="Episodes", fontsize=7, title_fontsize=7)
-    stage, state = np.indices(visits.shape).reshape(2, -1)
-    points = {"episodes": starts[stage + 1], "rank": ranks[state], "mean": visits.ravel()}
+    stages, states = np.indices(visits.shape).reshape(2, -1)
+    points = {"episodes": starts[stages + 1], "rank": ranks[states], "mean": visits.ravel()}
     return pd.DataFrame(points).assign(label=cell.series.name, quantity="visits")
 
 

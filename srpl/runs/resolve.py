@@ -53,13 +53,17 @@ def defaults(env: str, algo: str, srpl: bool) -> dict[str, Declaration]:
     """The keys that apply to a cell, with the paper's value for each."""
     task, algorithm = TASKS[env], ALGORITHMS[algo]
     groups = {"", *algorithm.groups, *(["s2c"] if srpl else [])}
-    foreign = {option for other in TASKS.values() for option in other.options} - set(task.options)
+    foreign = _foreign_options(env)
     presets = {**task.presets, **algorithm.presets}
     return {
         key: Declaration(*presets[key], declared.meaning) if key in presets else declared
         for key, declared in declarations().items()
         if key.rpartition(".")[0] in groups and key not in foreign
     }
+
+
+def _foreign_options(env: str) -> set[str]:
+    return {option for task in TASKS.values() for option in task.options} - set(TASKS[env].options)
 
 
 def adjustable(env: str, algo: str, srpl: bool) -> list[str]:
@@ -100,7 +104,7 @@ def resolve(
 
 def from_flat(values: Mapping[str, Any]) -> Settings:
     """The inverse of `flatten`. It applies no presets, so a stored run reads back as it was."""
-    nested: dict[str, Any] = {option: None for task in TASKS.values() for option in task.options}
+    nested: dict[str, Any] = dict.fromkeys(_foreign_options(values["env"]))
     for key, value in values.items():
         group, _, name = key.rpartition(".")
         (nested.setdefault(group, {}) if group else nested)[name] = value

@@ -176,6 +176,9 @@ class Settings(Group):
     physics: Annotated[Literal["fast", "mujoco"] | None, AnyCase] = setting(
         "fast", OURS, "Point tasks: `mujoco` steps the whole arena in MuJoCo at every step"
     )
+    sensor: Annotated[Literal["lidar", "depth", "rgb"] | None, AnyCase] = setting(
+        "lidar", PAPER, "Point tasks: see through a camera instead", neutral=True
+    )
     gt_safety: Flag | None = setting(False, PAPER, "Island: also observe the distance to water")
     environments: Count = setting(10, AUTHORS, "Copies of the task stepped together", ge=1, le=1000)
     steps_per_epoch: Count = setting(20_000, LIBRARY, "Steps between updates", ge=2, le=10**6)

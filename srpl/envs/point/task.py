@@ -22,7 +22,9 @@ class PointTask(BatchedTask):
 
     arena: Arena
 
-    def __init__(self, count: int = 1, lidar: str = "merged", physics: str = "fast") -> None:
+    def __init__(
+        self, count: int = 1, lidar: str = "merged", physics: str = "fast", sensor: str = "lidar"
+    ) -> None:
         if lidar not in ("merged", "separate"):
             raise UserError(f"lidar must be 'merged' or 'separate', not {lidar!r}")
         if physics not in ("fast", "mujoco"):
