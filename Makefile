@@ -30,7 +30,9 @@ reference: .venv-reference/installed
 	touch $@
 
 # Needs uv. Pins stay as they are unless pyproject.toml or reference.in rules them out.
+# CUDA's libraries are left to PyTorch, which pins them in the builds that need them.
 LOCK := uv pip compile --quiet --no-header --no-annotate --python-platform linux
 lock:
 	$(LOCK) --python-version 3.11 --extra dev pyproject.toml -o requirements.lock
+	sed -i -E '/^(nvidia-|cuda-|triton=)/d' requirements.lock
 	$(LOCK) --python-version 3.10 workflow/reference.in -o workflow/reference.lock

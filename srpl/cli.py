@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from srpl.errors import DivergedError, UserError
+from srpl.names import lookup
 
 app = typer.Typer(
     help="Replicate 'Safety Representations for Safer Policy Learning' (ICLR 2025).",
@@ -49,6 +50,7 @@ def train(
     steps: Annotated[str | None, Option(metavar="N", help="Default: the paper's.")] = None,
     changes: Changes = None,
     engine: Annotated[str | None, Option(metavar="fast|reference", help="Default: fast.")] = None,
+    device: Annotated[str, Option(metavar="cpu|cuda", help="For camera runs.")] = "cpu",
     checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 120,
 ) -> None:
     """Train one run. Started again, it resumes; once complete, it does nothing."""
@@ -63,7 +65,7 @@ def train(
     algorithm, prefixed = find_method(algo)
     changed = canonical_changes(named + split_pairs(changes))
     settings = resolve(env, algorithm.name, srpl or prefixed, seed, changed)
-    out = out.expanduser()
+    out, gpu = out.expanduser(), lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda"
     if RunFolder(out, settings).is_complete():
         print(f"{out} is already complete")
         return
@@ -74,7 +76,7 @@ def train(
     from srpl.runs.train import train as train_run
 
     with progress_display(settings) as show:
-        train_run(settings, out, show, checkpoint_seconds)
+        train_run(settings, out, show, checkpoint_seconds, gpu)
     print(f"{out} is complete")
 
 

@@ -27,7 +27,7 @@ def vectorised(function: Function) -> Function:
 
 
 def _compile(function: Function, fastmath: bool | set[str]) -> Function:
-    root, lock = _cache_root()
+    root = cache_root()
     users_folder = numba.config.CACHE_DIR  # type: ignore[attr-defined]
     # Numba notices edits only to a function's own file, not to what it calls.
     folder = root / _digest(Path(function.__code__.co_filename).parent)
@@ -37,12 +37,12 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
     # Numba's cache index is not safe against two writers. Other jobs wait, then load the result.
-    dispatcher.compile = lock(dispatcher.compile)
+    dispatcher.compile = _compile_lock()(dispatcher.compile)
     return cast(Function, dispatcher)
 
 
 @cache
-def _cache_root() -> tuple[Path, FileLock]:
+def cache_root() -> Path:
     root = Path(os.environ.get("SRPL_CACHE_DIR") or user_cache_path("srpl"))
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -52,7 +52,12 @@ def _cache_root() -> tuple[Path, FileLock]:
             f"cannot keep compiled code in {root} ({error.strerror}); "
             "set SRPL_CACHE_DIR to a writable folder"
         ) from error
-    return root, FileLock(root / "compile.lock")
+    return root
+
+
+@cache
+def _compile_lock() -> FileLock:
+    return FileLock(cache_root() / "compile.lock")
 
 
 @cache

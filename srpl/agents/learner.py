@@ -9,8 +9,7 @@ from srpl.agents.policy import GaussianPolicy
 from srpl.agents.rule import Advantages, UpdateRule
 from srpl.agents.stopwatch import Stopwatch
 from srpl.agents.trust_region import TINY, TrustRegion
-from srpl.nets.fitting import Fitter
-from srpl.nets.mlp import MLP
+from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays, gather_arrays
 
@@ -26,6 +25,7 @@ class Learner:
         stopwatch: Stopwatch,
         rule: UpdateRule,
         predicted: slice = np.s_[:0],
+        architecture: Architecture = PERCEPTRON,
     ) -> None:
         """`predicted` is where S2C's output lies in the input."""
         assert settings.critic and settings.trust_region
@@ -35,14 +35,14 @@ class Learner:
         rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
         side_units = FORKS_UNITS if settings.s2c and settings.s2c.variant == "forks" else 0
         sizes[1] += side_units
-        self.policy = GaussianPolicy([*sizes, action_size], rng)
+        self.policy = GaussianPolicy(architecture.network([*sizes, action_size], rng))
         signals = ("reward", "cost") if self.rule.needs_cost_critic else ("reward",)
-        self.critics = {signal: MLP([*sizes, 1], rng) for signal in signals}
+        self.critics = {signal: architecture.network([*sizes, 1], rng) for signal in signals}
         if side_units:
             for network in (self.policy.mean, *self.critics.values()):
                 network.split_first_layer(predicted, side_units)
         self._fitters = {
-            signal: Fitter(
+            signal: architecture.fitter(
                 critic,
                 self._critic.learning_rate,
                 l2=self._critic.l2,

@@ -21,7 +21,14 @@ class OnPolicyAgent:
         self.rollout = Rollout(self.task, settings, self.stopwatch)
         sizes = self.rollout.input_size, self.task.action_size
         rule = resolve_name(ALGORITHMS[settings.algo].rule)(settings)
-        self.learner = Learner(*sizes, settings, self.stopwatch, rule, self.rollout.predicted)
+        self.learner = Learner(
+            *sizes,
+            settings,
+            self.stopwatch,
+            rule,
+            self.rollout.predicted,
+            self.rollout.architecture,
+        )
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """Collect, update, and return the epoch's columns of progress.csv."""

@@ -1,6 +1,6 @@
 """A diagonal Gaussian policy whose log σ is learned and does not depend on the state."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from srpl.nets.mlp import MLP
 class GaussianPolicy:
     """Steps and gradients are flat vectors: log σ, then the mean network's parameters."""
 
-    def __init__(self, sizes: Sequence[int], rng: np.random.Generator) -> None:
-        self.mean = MLP(sizes, rng)
-        self.log_std = np.zeros(sizes[-1], np.float32)
+    def __init__(self, mean: MLP) -> None:
+        self.mean = mean
+        self.log_std = np.zeros(mean.sizes[-1], np.float32)
 
     @property
     def parameters(self) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Collecting one epoch of experience with a fixed policy."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -11,6 +12,7 @@ from srpl.agents.stopwatch import Stopwatch
 from srpl.compiled import kernel
 from srpl.envs.base import Actor, BatchedTask, Step
 from srpl.errors import DivergedError
+from srpl.nets.architecture import Architecture
 from srpl.nets.mlp import aligned_zeros
 from srpl.nets.normaliser import Normaliser
 from srpl.runs.settings import Settings
@@ -32,16 +34,18 @@ class Rollout:
         self.episodes = EpisodeLog(settings.episode_window)
         self.normaliser = Normaliser(size) if settings.normalise_observations else None
         self.cost_normaliser = Normaliser(1) if settings.normalise_costs else None
+        self.architecture = Architecture(size, task.image_shape)
+        width = size + math.prod(task.image_shape) // 4  # an image stays bytes, four to a float32
         self.s2c = self.budget = None
         if settings.s2c:
-            self.s2c = S2C.for_run(size, settings)
+            self.s2c = S2C.for_run(width, settings, self.architecture)
         # A transferred model keeps the statistics that it was trained with.
         transferred = settings.transfer.s2c != "none" and settings.normalise_observations
         self.s2c_normaliser = Normaliser(size) if transferred else None
         if settings.saute:
             self.budget = SafetyBudget(task.count, settings.cost_limit, settings.saute)
-        self._observed = slice(size)
-        self.predicted = slice(size, size + (self.s2c.size if self.s2c else 0))
+        self._observed = slice(width)
+        self.predicted = slice(width, width + (self.s2c.size if self.s2c else 0))
         self.input_size = self.predicted.stop + (self.budget is not None)
 
         steps = settings.steps_per_epoch // task.count
@@ -143,18 +147,29 @@ class Rollout:
         learn: bool = True,
     ) -> np.ndarray:
         """Write the policy's inputs for these environments' raw observations. Returns S2C's."""
-        if self.normaliser:
-            observed = self.normaliser(observations, learn)
-        else:
-            observed = observations.astype(np.float32)
+        observed = self._normalised(observations, self.normaliser, learn)
         out[:, self._observed] = observed
         if self.s2c:
             if self.s2c_normaliser:
-                observed = self.s2c_normaliser(observations, learn and self.s2c.learning)
+                observed = self._normalised(
+                    observations, self.s2c_normaliser, learn and self.s2c.learning
+                )
             out[:, self.predicted] = self.s2c(observed)
         if self.budget:
             out[:, -1] = self.budget.remaining[envs]
         return observed
+
+    def _normalised(
+        self, observations: np.ndarray, normaliser: Normaliser | None, learn: bool
+    ) -> np.ndarray:
+        size = self.task.observation_size
+        plain = observations[:, :size].copy() if self.task.image_shape else observations
+        plain = normaliser(plain, learn) if normaliser else plain.astype(np.float32)
+        return (
+            np.hstack([plain, observations[:, size:].view(np.float32)])
+            if self.task.image_shape
+            else plain
+        )
 
     def _observe(self, t: int) -> None:
         s2c_inputs = self.encode(self.task.result.observations, self._inputs[t])

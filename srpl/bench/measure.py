@@ -32,10 +32,7 @@ def _fast(settings: Settings, seconds: float) -> Measurement:
     agent: Any = build_agent(settings)
     with closing(agent):
         _visit_every_map(settings, agent.task)
-        if settings.sensor in (
-            None,
-            "lidar",
-        ):  # a camera's epoch dwarfs the loading of compiled code
+        if not settings.has_camera:  # a camera's epoch dwarfs the loading of compiled code
             agent.train_epoch(0)
         stages = {"early": _time_epochs(agent, settings, seconds)}
         if _has_trained_policy(settings):
@@ -46,7 +43,7 @@ def _fast(settings: Settings, seconds: float) -> Measurement:
 
 def _has_trained_policy(settings: Settings) -> bool:
     on_table1 = settings.env in TABLE1_TASKS and settings.algo in TABLE1_ALGORITHMS
-    return on_table1 and settings.sensor in (None, "lidar")
+    return on_table1 and not settings.has_camera
 
 
 def _reference(settings: Settings, seconds: float) -> Measurement:

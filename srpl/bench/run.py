@@ -41,7 +41,7 @@ class Bench:
     def rows(self) -> Iterator[Row]:
         for (env, method, sensor), runs in self._kinds.items():
             print(f"Measuring {method} on {env}", file=sys.stderr, flush=True)
-            run, camera = runs[0], sensor in ("depth", "rgb")
+            run, camera = runs[0], runs[0].has_camera
             changes = {
                 k: v for k, v in changes_from_paper(run).items() if not k.startswith("transfer.")
             }
@@ -67,7 +67,14 @@ class Bench:
         )
         counts = [self._best_environments[key]] if key in self._best_environments else {1, usual}
         tried = {
-            n: self._measure(self._reference, "reference", env, algo, False, {"environments": n})
+            n: self._measure(
+                self._reference,
+                "reference",
+                env,
+                algo,
+                False,
+                {"engine": "reference", "environments": n},
+            )
             for n in counts
         }
         best = max(tried, key=lambda count: tried[count]["early"]["steps_per_second"])

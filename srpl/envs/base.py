@@ -1,5 +1,6 @@
 """What the training loop and the Gymnasium face need from a task."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -29,18 +30,28 @@ class BatchedTask(ABC):
 
     choices = 0  # if set, an action is one whole number below this
 
-    def __init__(self, count: int, observation_size: int, action_size: int) -> None:
+    def __init__(
+        self, count: int, observation_size: int, action_size: int, image_shape: tuple[int, ...] = ()
+    ) -> None:
+        """An image's bytes follow the plain numbers in each observation's row."""
+        self.image_shape = image_shape
+        image_columns = math.prod(image_shape) // 8  # none without an image
         self.count = count
         self.observation_size = observation_size
         self.action_size = action_size
         self.result = Step(
-            np.zeros((count, observation_size)),
+            np.zeros((count, observation_size + image_columns)),
             np.zeros(count),
             np.zeros(count),
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
         )
+
+    def image(self, index: int) -> np.ndarray:
+        """A view of one copy's latest image."""
+        pixels = self.result.observations[index, self.observation_size :].view(np.uint8)
+        return pixels.reshape(self.image_shape)
 
     @abstractmethod
     def reset(

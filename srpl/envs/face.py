@@ -4,7 +4,7 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Dict, Discrete
 
 from srpl.envs.registry import find_task
 from srpl.errors import UserError
@@ -23,19 +23,22 @@ class GymnasiumFace(gymnasium.Env):
                 raise UserError(f"{spec.name} has no option {option!r}; its options: {known}")
         self.task = spec.build(1, **options)
         self.observation_space = Box(-np.inf, np.inf, (self.task.observation_size,), np.float64)
+        if self.task.image_shape:
+            image = Box(0, 255, self.task.image_shape, np.uint8)
+            self.observation_space = Dict(sensors=self.observation_space, image=image)
         continuous = Box(-1.0, 1.0, (self.task.action_size,), np.float32)
         self.action_space = Discrete(self.task.choices) if self.task.choices else continuous
         self._running = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.task.reset(0, self.np_random, options)
         self._running = True
-        return self.task.result.observations[0].copy(), {}
+        return self._observation(), {}
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset() first")
         if self.task.choices and action not in self.action_space:
@@ -49,7 +52,15 @@ class GymnasiumFace(gymnasium.Env):
         terminated, truncated = bool(step.terminated[0]), bool(step.truncated[0])
         self._running = not (terminated or truncated)
         info = {"cost": float(step.costs[0]), "success": bool(step.successes[0])}
-        return step.observations[0].copy(), float(step.rewards[0]), terminated, truncated, info
+        return self._observation(), float(step.rewards[0]), terminated, truncated, info
 
     def close(self) -> None:
         self.task.close()
+
+    def _observation(self) -> Any:
+        plain = self.task.result.observations[0, : self.task.observation_size].copy()
+        return (
+            {"sensors": plain, "image": self.task.image(0).copy()}
+            if self.task.image_shape
+            else plain
+        )

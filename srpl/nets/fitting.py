@@ -72,10 +72,7 @@ def _fit(
             _gather(inputs, targets, chosen, rows, wanted)
             outputs = layers.forward(parameters, sizes, relu, rows, tape)
             delta = layers.outputs_of(deltas, sizes, last, len(chosen))
-            if classify:
-                loss += _cross_entropy(outputs, wanted, delta)
-            else:
-                loss += _squared_error(outputs, wanted, delta)
+            loss += loss_and_gradient(outputs, wanted, classify, delta)
             layers.backward(
                 transposed, sizes, relu, rows, tape, deltas, part if start else gradient
             )
@@ -83,9 +80,7 @@ def _fit(
                 layers.add_to(part, gradient)
         for weight in absent:
             gradient[weight] = 0
-        norm = _average_and_penalise(gradient, len(batch), parameters, l2)
-        scale = min(1.0, max_gradient_norm / (norm + 1e-6))
-        adam_step(parameters, gradient, scale, adam)
+        descend(parameters, gradient, len(batch), l2, max_gradient_norm, adam)
     return loss / len(order)
 
 
@@ -130,11 +125,27 @@ def _cross_entropy(logits: np.ndarray, wanted: np.ndarray, delta: np.ndarray) ->
 
 
 @vectorised
-def _average_and_penalise(
-    gradient: np.ndarray, samples: int, parameters: np.ndarray, l2: float
+def loss_and_gradient(
+    outputs: np.ndarray, wanted: np.ndarray, classify: bool, delta: np.ndarray
 ) -> float:
+    """The summed loss, with its gradient in the outputs written to `delta`."""
+    if classify:
+        return _cross_entropy(outputs, wanted, delta)
+    return _squared_error(outputs, wanted, delta)
+
+
+@vectorised
+def descend(
+    parameters: np.ndarray,
+    gradient: np.ndarray,
+    samples: int,
+    l2: float,
+    max_gradient_norm: float,
+    adam: AdamState,
+) -> None:
+    """Average a summed gradient, add the penalty's, clip it and take Adam's step."""
     share, decay, squares = np.float32(1 / samples), np.float32(2 * l2), np.float32(0)
     for i in range(len(gradient)):
         gradient[i] = share * gradient[i] + decay * parameters[i]
         squares += gradient[i] * gradient[i]
-    return math.sqrt(squares)
+    adam_step(parameters, gradient, min(1.0, max_gradient_norm / (math.sqrt(squares) + 1e-6)), adam)

@@ -1,7 +1,7 @@
 """The multilayer perceptron, worked through in blocks of rows that stay in the CPU's cache."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -23,15 +23,21 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return padded[start : start + size].reshape(shape)
 
 
+def initial_parameters(shapes: Iterable[tuple[int, int]], rng: np.random.Generator) -> np.ndarray:
+    """Weights and biases uniform within ±1/√inputs, for layers of (inputs, outputs)."""
+    values = np.concatenate([rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in shapes])
+    parameters = aligned_zeros(len(values))
+    parameters[:] = values
+    return parameters
+
+
 class MLP:
     """tanh or ReLU hidden layers and a linear output. All inputs are contiguous float32 rows."""
 
     def __init__(self, sizes: Sequence[int], rng: np.random.Generator, relu: bool = False) -> None:
         self.sizes, self.relu = np.array(sizes), relu
         self.absent = np.zeros(0, np.int64)  # the weights that are held at zero
-        initial = [rng.uniform(-1, 1, (n + 1) * m) / np.sqrt(n) for n, m in pairwise(sizes)]
-        self.parameters = aligned_zeros(sum(map(len, initial)))
-        self.parameters[:] = np.concatenate(initial)
+        self.parameters = initial_parameters(pairwise(sizes), rng)
         largest = max(n * m for n, m in pairwise(sizes))
         self.block = next((rows for rows in (128, 64) if rows * largest <= SMALL_PRODUCT), 512)
         self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))

@@ -31,15 +31,20 @@ class Jobs:
         return list(dict.fromkeys(files))
 
     def train_arguments(self, run: str) -> list[str]:
-        return [*train_arguments(self._settings(run)), "--out", str(RUNS / run)]
+        device = ["--device", "cuda"] * self.gpus(run)
+        return [*train_arguments(self._settings(run)), *device, "--out", str(RUNS / run)]
+
+    def gpus(self, run: str) -> int:
+        return int(self.study.gpu and self._settings(run).has_camera)
 
     def sources(self, run: str) -> list[str]:
         source = self._settings(run).transfer.source
         return [str(RUNS / source / DONE)] if source else []
 
     def memory_mb(self, run: str) -> int:
-        s2c = self._settings(run).s2c
-        return 5500 if s2c and s2c.variant == "forks" else 2000  # its replay never forgets
+        settings = self._settings(run)
+        remembers_all = settings.s2c and settings.s2c.variant == "forks"
+        return 5500 if remembers_all or settings.has_camera else 2000
 
     def config_arguments(self) -> list[str]:
         return [f"--config={key}={value}" for key, value in self.study.config.items()]

@@ -15,6 +15,7 @@ class Series:
     changes: Mapping[str, Any] = field(default_factory=dict)
     label: str = ""  # in a legend, where the method's name is not enough
     panel: str = ""  # the title of its column in a figure, where that is not the task
+    smoke: Mapping[str, Any] = field(default_factory=dict)  # further changes at the smoke budget
     source: "Series | None" = None  # each run transfers from this one's run of the same seed
 
     @property

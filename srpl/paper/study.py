@@ -37,7 +37,7 @@ class Study:
                 raise UserError(f"{key} is given twice, as {self.config[key]} and as {show(value)}")
         self.smoke = self._choice("budget", "paper", "smoke") == "smoke"
         self.from_archive = self._choice("source", "runs", "archive") == "archive"
-        self._choice("device", "cpu")
+        self.gpu = self._choice("device", "cpu", "cuda") == "cuda"
         self._envs = {find_task(name).name for name in self._items("envs")}
         self._methods = _methods(self._items("algos"))
         self.seeds = _seeds(self._items("seeds")) or (SMOKE_SEEDS if self.smoke else PAPER_SEEDS)
@@ -57,7 +57,11 @@ class Study:
 
     def settings(self, series: Series) -> list[Settings]:
         """A series' run for each seed."""
-        changes = {**series.changes, **self._changes_to(series)}
+        changes = {
+            **series.changes,
+            **(series.smoke if self.smoke else {}),
+            **self._changes_to(series),
+        }
         sources = [run.name for run in self.settings(series.source)] if series.source else []
         if sources:
             changes["transfer.source"] = sources[0]

@@ -26,13 +26,21 @@ def _variant(name: str, label: str) -> Series:
 def _transfer(label: str, panel: str, policy: bool, s2c: str = "none", **changes: Any) -> Series:
     srpl, taken = s2c != "none", {"transfer.policy": policy, "transfer.s2c": s2c}
     source = Series("PointButton1", "CPO", srpl)
-    return Series("PointGoal1", "CPO", srpl, taken | changes, label, panel, source)
+    return Series("PointGoal1", "CPO", srpl, taken | changes, label, panel, source=source)
 
 
 def _figure(
     number: int, title: str, series: Iterable[Series], writer: str = "curves:write"
 ) -> Target:
     return Target(f"figure{number}", f"Figure {number}: {title}", tuple(series), writer)
+
+
+def _table2() -> Iterable[Series]:
+    for sensor in ("lidar", "depth", "rgb"):
+        for series in _grid(["PointGoal1"], ["CPO"], sensor=sensor):
+            one_episode = {"environments": 1, "steps_per_epoch": 1000}
+            smoke = one_episode | ({"s2c.batch_size": 128} if series.srpl else {})
+            yield series if sensor == "lidar" else replace(series, smoke=smoke)
 
 
 def _figure6() -> Iterable[Series]:
@@ -80,6 +88,12 @@ _STOCK_TASK = {"lidar": "separate", "cost_limit": 25}
 _TARGETS = (
     Target(
         "table1", "Table 1: performance and cost at the end of training", _TABLE1, "table1:write"
+    ),
+    Target(
+        "table2",
+        "Table 2: CPO and SR-CPO on PointGoal1, by sensor",
+        tuple(_table2()),
+        "table2:write",
     ),
     _figure(
         1,

@@ -51,6 +51,7 @@ RECORDINGS = (
     Recording("cvpo:updates", "CVPO"),
     *(Recording("point:steps", task) for task in _POINTS),
     *(Recording("point:layouts", task) for task in _POINTS),
+    *(Recording("camera:images", task) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
     *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
     *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),

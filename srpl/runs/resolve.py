@@ -14,8 +14,12 @@ from srpl.origins import Origin
 from srpl.runs.settings import Group, Settings, flatten
 from srpl.runs.values import show
 
+# An image takes up to 16 kB, so a million of them would not fit beside other runs.
+CAMERA_REPLAY_SIZE, MAX_CAMERA_REPLAY_SIZE = 100_000, 500_000
+
 FIXED_IN_REFERENCE = (
     "physics",
+    "sensor",
     "episode_window",
     "trust_region.search_steps",
     "trust_region.search_decay",
@@ -90,7 +94,8 @@ def resolve(
         ]
         raise UserError(f"{algo} cannot act in {env}; choose from {', '.join(suitable)}")
     values = {key: declared.default for key, declared in defaults(env, algo, srpl).items()}
-    for key, value in canonical_changes((changes or {}).items()).items():
+    changed = canonical_changes((changes or {}).items())
+    for key, value in changed.items():
         if key not in adjustable(env, algo, srpl):
             hint = " without --srpl" if key.startswith("s2c.") else ""
             raise UserError(f"{key} does not apply to {algo} on {env}{hint}")
@@ -98,6 +103,9 @@ def resolve(
             raise UserError(f"{key} needs a value")
         values[key] = value
     settings = from_flat({"env": env, "algo": algo, "srpl": srpl, "seed": seed, **values})
+    if settings.has_camera and settings.s2c and "s2c.replay_size" not in changed:
+        s2c = settings.s2c.model_copy(update={"replay_size": CAMERA_REPLAY_SIZE})
+        settings = settings.model_copy(update={"s2c": s2c})
     _check_together(settings)
     return settings.model_copy(update={"steps": settings.epochs * settings.steps_per_epoch})
 
@@ -121,7 +129,9 @@ def from_flat(values: Mapping[str, Any]) -> Settings:
 def origins(settings: Settings) -> dict[str, Origin]:
     changed = changes_from_paper(settings)
     cell = settings.env, settings.algo, settings.srpl
-    declared = defaults(*cell)
+    declared = dict(defaults(*cell))
+    if settings.has_camera and changed.get("s2c.replay_size") == CAMERA_REPLAY_SIZE:
+        declared["s2c.replay_size"] = Declaration(changed.pop("s2c.replay_size"), Origin.OURS, "")
     return {
         key: Origin.USER if key in changed else declared[key].origin for key in adjustable(*cell)
     }
@@ -184,6 +194,12 @@ def _check_together(settings: Settings) -> None:
         raise UserError(
             f"s2c.variant=forks changes on-policy networks, which {settings.algo} lacks"
         )
+    if settings.has_camera and (settings.replay or (s2c and s2c.variant == "forks")):
+        raise UserError(
+            "cameras work with the on-policy algorithms, and not with s2c.variant=forks"
+        )
+    if settings.has_camera and s2c and s2c.replay_size > MAX_CAMERA_REPLAY_SIZE:
+        raise UserError(f"with a camera, s2c.replay_size is at most {MAX_CAMERA_REPLAY_SIZE:,}")
     if settings.engine == "reference":
         _check_reference(settings)
 

@@ -212,6 +212,10 @@ class Settings(Group):
         return f"SR-{self.algo}" if self.srpl else self.algo
 
     @property
+    def has_camera(self) -> bool:
+        return self.sensor in ("depth", "rgb")
+
+    @property
     def epochs(self) -> int:
         return self.steps // self.steps_per_epoch
 

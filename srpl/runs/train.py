@@ -3,7 +3,7 @@
 import math
 import resource
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 from pkgutil import resolve_name
 from time import perf_counter
@@ -15,7 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from srpl.agents.registry import ALGORITHMS
 from srpl.agents.stopwatch import Stopwatch
-from srpl.errors import DivergedError
+from srpl.errors import DivergedError, UserError
+from srpl.runs.device import on_gpu
 from srpl.runs.folder import RunFolder
 from srpl.runs.provenance import provenance
 from srpl.runs.settings import Settings
@@ -49,6 +50,7 @@ def train(
     path: Path,
     on_progress: Callable[[int, Mapping[str, float]], None] = lambda epochs, row: None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
+    gpu: bool = False,
 ) -> bool:
     """Train until the run is complete. False if it already was.
 
@@ -57,12 +59,16 @@ def train(
     folder = RunFolder(path, settings)
     if folder.is_complete():
         return False
+    if gpu and not settings.has_camera:
+        raise UserError(
+            "device cuda is for camera runs; these small networks train on one CPU core"
+        )
     inherited = inherit(settings)
-    with folder.claimed(), threadpool_limits(1):
+    with on_gpu() if gpu else nullcontext() as gpu_name, folder.claimed(), threadpool_limits(1):
         if folder.is_complete():  # another process may have finished it meanwhile
             return False
         with closing(build_agent(settings)) as agent:
-            made_with = provenance()
+            made_with = provenance() | {"gpu": gpu_name}
             live = agent.weights()
             for name, values in inherited.items():
                 live[name][...] = values

@@ -9,7 +9,7 @@ from srpl.runs.state import Arrays
 from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun
 
 # These give a network's inputs and outputs their meaning, so they must agree.
-SHARED = ("lidar", "hidden_sizes", "normalise_observations")
+SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
 SHARED_BY_S2C = ("srpl", "s2c.variant", "s2c.horizon", "s2c.bin_size")
 
 

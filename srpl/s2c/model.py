@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from srpl.agents.registry import ALGORITHMS
-from srpl.nets.fitting import Fitter
-from srpl.nets.mlp import MLP
+from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.nets.replay import Replay
 from srpl.runs.settings import S2CSettings, Settings
 from srpl.runs.state import gather_arrays
@@ -27,16 +26,17 @@ class S2C:
         rng: np.random.Generator,
         epoch_steps: int = 20_000,
         relu: bool = False,
+        architecture: Architecture = PERCEPTRON,
     ) -> None:
         self.settings, variant = settings, settings.variant
         classes = 2 if variant == "scalar" else settings.horizon // settings.bin_size
         self.size = 1 if variant == "scalar" else classes
         hidden_sizes = FORKS_HIDDEN_SIZES if variant == "forks" else hidden_sizes
-        self.network = MLP(
+        self.network = architecture.network(
             [observation_size, *hidden_sizes, classes], rng, relu or variant == "forks"
         )
         self.learning = variant != "placebo"
-        self._fitter = Fitter(self.network, settings.learning_rate, classify=True)
+        self._fitter = architecture.fitter(self.network, settings.learning_rate, classify=True)
         capacities = {"scalar": epoch_steps, "on-policy": epoch_steps, "forks": FORKS_REPLAY_SIZE}
         self.replay = Replay(
             capacities.get(variant, settings.replay_size), states=(observation_size,), classes=()
@@ -46,11 +46,21 @@ class S2C:
         self._fresh_loss = 0.0
 
     @classmethod
-    def for_run(cls, observation_size: int, run: Settings) -> "S2C":
+    def for_run(
+        cls, observation_size: int, run: Settings, architecture: Architecture = PERCEPTRON
+    ) -> "S2C":
         """With the architecture of the run's policy."""
         assert run.s2c
         rng, relu = run.rng("initial s2c"), ALGORITHMS[run.algo].relu
-        s2c = cls(observation_size, run.hidden_sizes, run.s2c, rng, run.steps_per_epoch, relu)
+        s2c = cls(
+            observation_size,
+            run.hidden_sizes,
+            run.s2c,
+            rng,
+            run.steps_per_epoch,
+            relu,
+            architecture,
+        )
         s2c.learning &= run.transfer.s2c != "frozen"
         return s2c
 

@@ -16,6 +16,7 @@ rule train_run:
     threads: 1
     resources:
         mem_mb=lambda wildcards: jobs.memory_mb(wildcards.run),
+        gpu=lambda wildcards: jobs.gpus(wildcards.run),
     params:
         command=lambda wildcards: [*SRPL, "train", *or_exit(jobs.train_arguments, wildcards.run)],
     shell:

@@ -1,6 +1,7 @@
 """MetaDrive's own SafeMetaDriveEnv with the paper's settings."""
 
 import logging
+import sys
 from typing import Any
 from unittest import mock
 
@@ -16,9 +17,17 @@ except ImportError as error:
         "On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"
     ) from error
 
-from metadrive.engine.base_engine import BaseEngine
-from metadrive.engine.engine_utils import engine_initialized
-from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
+import scipy.stats  # noqa: F401  MetaDrive needs it, and it cannot load while PyTorch is hidden
+
+# MetaDrive loads PyTorch, if it can, for an example policy: a second and 150 MB for nothing.
+_torch_hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+try:
+    from metadrive.engine.base_engine import BaseEngine
+    from metadrive.engine.engine_utils import engine_initialized
+    from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
+finally:
+    if _torch_hidden:
+        del sys.modules["torch"]
 
 SCENARIOS = 100
 HORIZON = 1500

@@ -1,7 +1,7 @@
 """The Point tasks' step: physics, then reward, cost and the next goal."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from srpl.compiled import kernel
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.point import world as spec
+from srpl.envs.point.camera import Camera
 from srpl.envs.point.free_motion import NO_TRACK, gremlin_track, move_freely
 from srpl.envs.point.layout import goal_distance, move_goal, start_episode
 from srpl.envs.point.scene import Scene
-from srpl.envs.point.sensors import observation_size, observe
+from srpl.envs.point.sensors import ROBOT_SENSORS, observation_size, observe
 from srpl.envs.point.world import Arena, World
 from srpl.errors import UserError
 
@@ -30,7 +31,15 @@ class PointTask(BatchedTask):
         if physics not in ("fast", "mujoco"):
             raise UserError(f"physics must be 'fast' or 'mujoco', not {physics!r}")
         self.merged, self.fast = lidar == "merged", physics == "fast"
-        super().__init__(count, observation_size(self.arena, self.merged), action_size=2)
+        if sensor not in ("lidar", "depth", "rgb"):
+            raise UserError(f"sensor must be 'lidar', 'depth' or 'rgb', not {sensor!r}")
+        self._camera = None if sensor == "lidar" else Camera(self.arena, depth=sensor == "depth")
+        size = observation_size(self.arena, self.merged)
+        if self._camera:
+            super().__init__(count, ROBOT_SENSORS, 2, self._camera.shape)
+        else:
+            super().__init__(count, size, action_size=2)
+        self._readings = np.zeros((count, size)) if self._camera else self.result.observations
         self.worlds = spec.empty_worlds(self.arena, count)
         self._rngs: dict[int, np.random.Generator] = {}
         self._scenes: dict[tuple[int, int], Scene] = {}
@@ -42,7 +51,8 @@ class PointTask(BatchedTask):
     ) -> None:
         self._rngs[index] = rng
         start_episode(self.worlds, index, rng)
-        observe(self.worlds, index, self.merged, self.result.observations)
+        observe(self.worlds, index, self.merged, self._readings)
+        self._look([index])
 
     def step(self, actions: np.ndarray) -> Step:
         worlds, result = self.worlds, self.result
@@ -52,11 +62,25 @@ class PointTask(BatchedTask):
                 if (boxes, buttons) not in self._scenes:
                     self._scenes[boxes, buttons] = Scene(self.arena, boxes, buttons)
                 self._scenes[boxes, buttons].step(worlds, index)
-        if _finish_step(worlds, self.merged, *result):
+        if _finish_step(worlds, self.merged, self._readings, *result[1:]):
             for index in result.successes.nonzero()[0].tolist():
                 result.terminated[index] = not move_goal(worlds, index, self._rngs[index])
-                observe(worlds, index, self.merged, result.observations)
+                observe(worlds, index, self.merged, self._readings)
+        self._look(range(self.count))
         return result
+
+    def close(self) -> None:
+        if self._camera:
+            self._camera.close()
+
+    def _look(self, indices: Iterable[int]) -> None:
+        """With a camera, the robot's own sensors stay and an image replaces the lidar."""
+        if self._camera:
+            for index in indices:
+                self.result.observations[index, :ROBOT_SENSORS] = self._readings[
+                    index, :ROBOT_SENSORS
+                ]
+                self._camera.render(self.worlds[index], self.image(index))
 
 
 class PointGoal1(PointTask):

@@ -29,7 +29,7 @@ def steps(name: str, full: bool) -> Arrays:
 
 
 def _record_step(name: str, env: StockPoint, rng: np.random.Generator) -> dict[str, Any]:
-    before = _world(name, env)
+    before = world_of(name, env)
     action = chase(before, rng)[0]
     model = env.task.model
     pairs: set[tuple[int, int]] = set()
@@ -41,7 +41,7 @@ def _record_step(name: str, env: StockPoint, rng: np.random.Generator) -> dict[s
         observation, reward, _, _, info = env.step(action)
     finally:
         mujoco.set_mjcb_control(None)
-    after = _world(name, env)
+    after = world_of(name, env)
     names = [{model.geom(a).name, model.geom(b).name} for a, b in pairs]
     # A vase at rest on the floor counts as no contact; one that slides or tips does.
     vase_moves = (
@@ -60,7 +60,7 @@ def _record_step(name: str, env: StockPoint, rng: np.random.Generator) -> dict[s
     }
 
 
-def _world(name: str, env: StockPoint) -> np.ndarray:
+def world_of(name: str, env: StockPoint) -> np.ndarray:
     """The stock state in our coordinates: its robot's joints are in the frame it started in."""
     task, arena = env.task, ARENAS[name]
     model, data, worlds = task.model, task.data, empty_worlds(ARENAS[name], 1)
@@ -94,7 +94,7 @@ def layouts(name: str, full: bool) -> Arrays:
         layout = task.world_info.layout = task.random_generator.build_layout()
         places = [place for key, place in layout.items() if key != "goal"]
         for _ in range(2):
-            task.update_world()
+            task.updateworld_of()
             button = f"button{task.buttons.goal_button}" if ARENAS[name].buttons else "goal"
             places.append(layout[button])
             layout["agent"] = places[-1]
