@@ -99,3 +99,18 @@ def test_srpl_appends_a_distribution_to_what_the_policy_sees(algo):
     inputs = agent.rollout.collect(agent.learner.policy.behaviour(), 0).inputs
     assert inputs.shape == (200, 10, 11 + (algo == "SauteRL"))
     np.testing.assert_allclose(inputs[..., 1:11].sum(axis=-1), 1, rtol=1e-5)
+
+
+def test_the_forks_variant_gives_log_probabilities_a_learned_layer_of_their_own():
+    changes = {"steps_per_epoch": 2000, "s2c.variant": "forks"}
+    agent = OnPolicyAgent(resolve("AdroitHandPen", "CPO", True, changes=changes), Temptation(10))
+    networks = [agent.learner.policy.mean, *agent.learner.critics.values()]
+    before = [network.layer(0)[0].copy() for network in networks]
+    train(agent, 2)
+    for network, old in zip(networks, before, strict=True):
+        weights = network.layer(0)[0]
+        assert (
+            weights.shape == (11, 76) and not weights[1:, :64].any() and not weights[:1, 64:].any()
+        )
+        assert (weights[1:, 64:] != old[1:, 64:]).all()
+    assert np.exp(agent.rollout.s2c(np.ones((1, 1), np.float32))).sum() == pytest.approx(1)

@@ -14,6 +14,10 @@ TASKS = [
     ("PointButton1", {"lidar": "separate"}, 76, 1000),
     ("AdroitHandPen", {}, 45, 200),
     ("SafeMetaDrive", {}, 259, None),
+    ("Ant", {}, 27, None),
+    ("Hopper", {}, 11, None),
+    ("Walker2d", {}, 17, None),
+    ("Island", {"gt_safety": True}, 49, None),
 ]
 
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from conftest import run_srpl
 
-from srpl.agents import cpo, crpo, learner, pid, saute, trust_region
-from srpl.envs import adroit
+from srpl.agents import cpo, crpo, cvpo, learner, pid, saute, trust_region
+from srpl.envs import adroit, locomotion
 from srpl.envs.driving import task as driving
-from srpl.envs.point import layout, scene
+from srpl.envs.point import camera, layout, scene
 from srpl.envs.point import task as point
 from srpl.nets.fitting import Fitter
 from srpl.nets.normaliser import Normaliser
@@ -90,6 +90,10 @@ def newer_collisions(model):
     model.opt.disableflags &= ~int(
         mujoco.mjtDisableBit.mjDSBL_NATIVECCD | mujoco.mjtDisableBit.mjDSBL_MULTICCD
     )
+
+
+def narrower_view(model):
+    model.cam_fovy[:] = 80
 
 
 def drop_penalty(step):
@@ -204,6 +208,22 @@ FAULTS = {
         "return",
         altered(adroit.AdroitHandPen, "step", drop_penalty),
     ),
+    "no M-step constraint": ("cvpo-updates-CVPO", "policy", (cvpo, "M_DUAL_MAX", 0.0)),
+    "narrower view": (
+        "camera-images-PointGoal1",
+        "colour",
+        altered(camera, "_model", narrower_view),
+    ),
+    "Ant's newer margins": (
+        "locomotion-steps-Ant",
+        "90th",
+        altered(locomotion, "load_model", newer_margins),
+    ),
+    "Hopper's newer margins": (
+        "locomotion-steps-Hopper",
+        "90th",
+        altered(locomotion, "load_model", newer_margins),
+    ),
     "arrival costs": (
         "driving-traces-SafeMetaDrive",
         "unequal",
@@ -236,6 +256,7 @@ def test_the_command_prints_a_table():
         ("PointButton1", "SR-SauteRL", 1000),
         ("AdroitHandPen", "TRPO-PID", 200),
         ("SafeMetaDrive", "SR-CPO", 1500),
+        ("PointGoal1", "SR-CVPO", 1000),
     ],
 )
 def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episode):

@@ -17,6 +17,12 @@ from srpl.runs.stored import StoredRun
 from srpl.runs.train import train
 
 TINY = {"steps": 3000, "steps_per_epoch": 1000, "environments": 1}
+SMALL_CAMERA = {
+    "sensor": "depth",
+    "critic.passes": 1,
+    "trust_region.cg_iterations": 1,
+    "s2c.batch_size": 8,
+}
 CELL = ["train", "--env=PointGoal1", "--algo=CPO"]
 
 
@@ -31,9 +37,20 @@ def tiny_settings(**changes):
         ("PointButton1", "SR-TRPO-PID", {"steps": "100k"}),
         ("AdroitHandPen", "SR-SauteRL", {"steps": "10k", "steps_per_epoch": 2000}),
         ("SafeMetaDrive", "SR-CRPO", {"steps": 7500, "steps_per_epoch": 1500}),
+        ("Ant", "SR-CPO", TINY | {"steps": 6000, "s2c.variant": "forks"}),
+        ("Walker2d", "SR-CSC", TINY | {"steps": 6000, "s2c.update_every": 2000}),
+        ("PointGoal1", "SR-CVPO", TINY | {"steps": 4000, "s2c.update_every": 1000}),
+        ("Island", "SR-DQN", {"steps": "8k", "dqn.reset_every": 1, "dqn.batch_size": 4}),
+        ("Island", "C51", {"steps": "8k", "dqn.batch_size": 4}),
+        ("Island", "BootstrapDQN", {"steps": "8k", "dqn.batch_size": 4}),
+        ("PointGoal1", "SR-CPO", TINY | SMALL_CAMERA),
+        ("Hopper", "SR-CPO", TINY | {"steps": 9000, "transfer.s2c": "fine-tuned"}),
     ],
 )
 def test_a_killed_run_ends_as_if_left_alone(tmp_path, env, algo, changes):
+    if "transfer.s2c" in changes:
+        train(resolve(env, "CPO", True, changes=TINY), tmp_path / "source")
+        changes = changes | {"transfer.source": tmp_path / "source"}
     arguments = ["train", f"--env={env}", f"--algo={algo}", *set_arguments(changes)]
     alone, killed = tmp_path / "alone", tmp_path / "killed"
     other = subprocess.Popen([*SRPL, *arguments, f"--out={alone}"])

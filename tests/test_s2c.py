@@ -55,3 +55,22 @@ def test_one_gradient_step_per_hundred_environment_steps_once_there_is_data():
         s2c.advance(30, rng)
     assert s2c.arrays()["adam.steps"] == 10
     assert s2c.replay["classes"][:9].tolist() == [2, 1, 1, 1, 1, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("variant", "expected"),
+    [
+        ("paper", [1, 1, 1, 0, 0, 1, 1, 1, 1]),
+        ("scalar", [1, 0, 0, 0, 0, 1, 1, 1, 1]),
+        ("forks", [1, 1, 1, 0, 0, 0, 1, 1, 1]),
+    ],
+)
+def test_each_variants_classes(variant, expected):
+    s2c = S2C(3, [8], S2CSettings(variant=variant, horizon=4, bin_size=2), np.random.default_rng(0))
+    assert s2c.classes(np.eye(9)[4]).tolist() == expected
+
+
+def test_on_policy_variants_remember_one_epoch_and_the_scalar_gives_one_number():
+    for variant, size in (("scalar", 1), ("on-policy", 10)):
+        s2c = S2C(3, [8], S2CSettings(variant=variant), np.random.default_rng(0), epoch_steps=500)
+        assert s2c.replay.capacity == 500 and s2c(np.ones((2, 3), np.float32)).shape == (2, size)

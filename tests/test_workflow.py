@@ -9,6 +9,8 @@ import tomllib
 from conftest import PROJECT
 from packaging.requirements import Requirement
 
+from srpl.agents.registry import ALGORITHMS
+from srpl.envs.registry import TASKS
 from srpl.errors import UserError
 from srpl.paper.study import Study
 from srpl.paper.targets import TARGETS
@@ -85,7 +87,7 @@ def test_bad_config_values_are_refused(config):
 
 
 def test_planning_and_reporting_load_no_simulator():
-    modules = "srpl.paper.jobs, srpl.report.build, srpl.report.table1, srpl.cli"
+    modules = "srpl.paper.jobs, srpl.report.build, srpl.report.island, srpl.cli"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "numba", "torch", "metadrive"} & set(loaded)
@@ -99,3 +101,33 @@ def test_lock_satisfies_the_project_and_names_no_address():
     ):
         assert pins[requirement.name] in requirement.specifier
     assert "://" not in "".join(pins) + (PROJECT / "workflow/reference.lock").read_text()
+
+
+def test_a_miniature_of_everything(snakemake):
+    """Every task, algorithm and kind of output, from real training cut to one short epoch."""
+    (snakemake.folder / "tiny.yaml").write_text(
+        "{steps: 1500, steps_per_epoch: 1500, environments: 1, critic: {passes: 1},"
+        " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32}, replay: {updates_per_step: 1e-2}}"
+    )
+    left_out = ("figure13", "figure14", "figure15", "calibration")  # more runs of the same kinds
+    targets = [name for name in TARGETS if name not in left_out]
+    result = snakemake("--cores=2", *targets, "--configfile=tiny.yaml", "--config", "seeds=0")
+    assert result.returncode == 0, result.stderr
+    outputs = snakemake.folder / "paper_figures/custom"
+    for name in targets:
+        numbers = pd.read_csv(outputs / f"{name}.csv")
+        assert len(numbers) and (outputs / f"{name}.{'png' if 'figure' in name else 'md'}").exists()
+        if TARGETS[name].series:
+            assert (
+                numbers.stamp.str.startswith("CHANGED").all() and "PARTIAL" not in numbers.stamp[0]
+            )
+    assert set(pd.read_csv(outputs / "verdicts.csv").verdict) == {"not comparable"}
+    trained = [path.parts[-3:-1] for path in snakemake.folder.glob("results/runs/*/*/*")]
+    assert {env for env, _ in trained} == set(TASKS)
+    assert {method.removeprefix("SR-") for _, method in trained} == set(ALGORITHMS)
+
+
+def test_shared_runs_are_planned_once_and_only_camera_runs_ask_for_a_gpu(snakemake):
+    assert training_jobs(snakemake("-n", "table1", "figure4", "figure19", "verdicts")) == 160
+    planned = snakemake("-n", "table2", "--config", "device=cuda").stdout
+    assert planned.count("gpu=1") == 20 and planned.count("gpu=0") == 10

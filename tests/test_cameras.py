@@ -1,0 +1,114 @@
+from contextlib import closing
+
+import gymnasium
+import numpy as np
+import pytest
+import torch
+from gymnasium.utils.env_checker import check_env
+from torch import nn
+
+from srpl.agents.on_policy import OnPolicyAgent
+from srpl.envs.point import camera
+from srpl.errors import UserError
+from srpl.nets.conv import ConvNet
+from srpl.runs.device import claim_one, on_gpu
+from srpl.runs.resolve import resolve
+from srpl.runs.train import train
+
+ONE_EPISODE = {"environments": 1, "steps_per_epoch": 1000, "trust_region.cg_iterations": 2}
+
+
+def network_and_rows():
+    rng = np.random.default_rng(0)
+    images, plain = rng.integers(0, 256, (40, 64, 64, 3), np.uint8), rng.random((40, 5), np.float32)
+    rows = np.hstack([plain[:, :2], images.reshape(40, -1).view(np.float32), plain[:, 2:]])
+    return ConvNet([rows.shape[1], 8, 2], rng, 2, (64, 64, 3)), rows, images, plain
+
+
+def plain_network(parameters, images, plain):
+    """The paper's encoder, written the usual way, in float64."""
+    x = torch.tensor(images / 255).permute(0, 3, 1, 2)
+    for channels, stride, pooled in ((32, 2, True), (64, 1, True), (64, 1, False)):
+        count = channels * 16 * x.shape[1]
+        weights, biases, parameters = parameters.tensor_split([count, count + channels])
+        x = torch.conv2d(
+            x, weights.reshape(channels, 4, 4, -1).movedim(3, 1), biases, stride
+        ).relu()
+        x = nn.MaxPool2d(2)(x) if pooled else x
+    x = torch.cat([x.movedim(1, 3).flatten(1), torch.tensor(plain)], dim=1)
+    first, first_bias, last, last_bias = parameters.split([581 * 8, 8, 16, 2])
+    return (x @ first.reshape(581, 8) + first_bias).tanh() @ last.reshape(8, 2) + last_bias
+
+
+def test_outputs_and_gauss_newton_products_equal_a_plain_encoders():
+    network, rows, images, plain = network_and_rows()
+    theta = torch.tensor(network.parameters, dtype=torch.float64, requires_grad=True)
+    direction = np.random.default_rng(1).normal(size=len(theta))
+    outputs = plain_network(theta, images, plain)
+    change = (plain_network(theta + 1e-9 * torch.tensor(direction), images, plain) - outputs) / 1e-9
+    (expected,) = torch.autograd.grad(outputs, theta, change.detach() * torch.tensor([1, 3]))
+    local = network.linearise(rows)
+    np.testing.assert_allclose(local.outputs, outputs.detach(), atol=1e-6)
+    for ours in (
+        local.gauss_newton(direction, np.array([1, 3])),
+        local.gradient(change.detach().numpy() * [1, 3]),
+    ):
+        assert np.linalg.norm(ours - expected.numpy()) < 1e-3 * np.linalg.norm(ours)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_cpu_and_cuda_products_agree():
+    def product():
+        network, rows, _, _ = network_and_rows()
+        return network.linearise(rows).gauss_newton(network.parameters, np.ones(2))
+
+    on_cpu = product()
+    with on_gpu():
+        assert np.linalg.norm(product() - on_cpu) < 1e-3 * np.linalg.norm(on_cpu)
+
+
+@pytest.mark.filterwarnings("ignore:.*infinity")
+@pytest.mark.parametrize(("sensor", "channels"), [("rgb", 3), ("depth", 4)])
+def test_gymnasium_gives_sensors_and_an_image(sensor, channels):
+    with gymnasium.make("srpl/PointButton1-v0", sensor=sensor) as env:
+        check_env(env.unwrapped)
+        observation, _ = env.reset(seed=3)
+    assert observation["image"].shape == (64, 64, channels) and observation["image"].std() > 50
+    lidar, _ = gymnasium.make("srpl/PointButton1-v0").reset(seed=3)
+    np.testing.assert_array_equal(observation["sensors"], lidar[:12])
+
+
+def test_a_short_camera_run_keeps_images_as_bytes_and_its_losses_fall():
+    changes = {"sensor": "rgb", "critic.passes": 2, "s2c.batch_size": 32, "s2c.learning_rate": 1e-3}
+    with closing(
+        OnPolicyAgent(resolve("PointGoal1", "CPO", True, changes=ONE_EPISODE | changes))
+    ) as agent:
+        first, _, last = (agent.train_epoch(epoch) for epoch in range(3))
+        batch = agent.rollout.collect(agent.learner.policy.behaviour(), 3)
+        # The task has been reset since, so its image is that of the step after the batch.
+        stored = agent.rollout._inputs[-1, 0, 12:-20].view(np.uint8).reshape(64, 64, 3)
+        np.testing.assert_array_equal(stored, agent.task.image(0))
+        before, after = (
+            agent.learner.update(batch, 0, agent.learner.shuffles(batch, np.random.default_rng(0)))
+            for _ in range(2)
+        )
+    assert last["s2c_loss"] < 0.7 * first["s2c_loss"]
+    assert after["reward_critic_loss"] < before["reward_critic_loss"]
+    assert agent.rollout.s2c.replay["states"].nbytes == 100_000 * (64 * 64 * 3 + 48)
+
+
+def test_each_run_gets_its_own_gpu():
+    with claim_one(["test-a", "test-b"]) as first, claim_one(["test-a", "test-b"]) as second:
+        assert (first, second) == (0, 1)
+    with claim_one(["test-a", "test-b"]) as again:
+        assert again == 0
+
+
+def test_what_is_missing_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.raises(UserError, match="finds no GPU"):
+        train(resolve("PointGoal1", "CPO", changes={"sensor": "rgb"}), tmp_path / "run", gpu=True)
+    assert not (tmp_path / "run").exists()
+    monkeypatch.setattr(camera, "find_library", lambda name: None)
+    with pytest.raises(UserError, match="apt-get install lib"):
+        gymnasium.make("srpl/PointGoal1-v0", sensor="rgb")
