@@ -1,8 +1,26 @@
 """Safety Representations for Safer Policy Learning (ICLR 2025), replicated."""
 
+from importlib import import_module
+from typing import Any
+
 from srpl.envs.registry import register_with_gymnasium
 from srpl.s2c.labels import steps_to_cost
 
-__all__ = ["steps_to_cost"]
+# These load on first use: most bring Numba with them.
+_LATE = {
+    "SRPLWrapper": "srpl.s2c.wrapper",
+    "SafetyRepresentation": "srpl.s2c.wrapper",
+    "VectorSRPLWrapper": "srpl.s2c.vector",
+    "register_task": "srpl.plugins",
+    "register_algorithm": "srpl.plugins",
+}
+__all__ = ["steps_to_cost", *_LATE]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATE:
+        raise AttributeError(f"module 'srpl' has no attribute {name!r}")
+    return getattr(import_module(_LATE[name]), name)
+
 
 register_with_gymnasium()

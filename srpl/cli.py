@@ -31,6 +31,19 @@ Changes = Annotated[
 Config = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE", help="As in Snakemake's --config; repeatable.")
 ]
+Cores = Annotated[int | None, Option(min=1, help="For the wall time. Default: this machine's.")]
+
+
+@app.callback()
+def load_plugins(
+    plugin: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Python that registers tasks or algorithms.")
+    ] = None,
+) -> None:
+    for path in plugin or []:
+        from srpl.plugins import load_plugin
+
+        load_plugin(path)
 
 
 def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
@@ -51,6 +64,9 @@ def train(
     changes: Changes = None,
     engine: Annotated[str | None, Option(metavar="fast|reference", help="Default: fast.")] = None,
     device: Annotated[str, Option(metavar="cpu|cuda", help="For camera runs.")] = "cpu",
+    tensorboard: Annotated[
+        bool, Option("--tensorboard", help="Also log to RUN_FOLDER/tensorboard.")
+    ] = False,
     checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 120,
 ) -> None:
     """Train one run. Started again, it resumes; once complete, it does nothing."""
@@ -75,7 +91,7 @@ def train(
     from srpl.runs.display import progress_display
     from srpl.runs.train import train as train_run
 
-    with progress_display(settings) as show:
+    with progress_display(settings, out / "tensorboard" if tensorboard else None) as show:
         train_run(settings, out, show, checkpoint_seconds, gpu)
     print(f"{out} is complete")
 
@@ -106,27 +122,63 @@ def evaluate(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Also save the result as JSON.")
     ] = None,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw one episode, as .png or .gif.")
+    ] = None,
 ) -> None:
-    """Play a saved policy, by default with its mean action."""
+    """Play a saved policy, by default with its mean action, and test its S2C model."""
     from srpl.files import write_text
+    from srpl.runs.evaluate import describe
     from srpl.runs.evaluate import evaluate as evaluate_run
     from srpl.runs.stored import StoredRun
 
-    result = evaluate_run(StoredRun.open(folder), episodes, sample)
-    print(f"{episodes} episodes with {result['actions']} actions, mean ± standard error")
-    for name, mean in result["mean"].items():
-        print(f"{name:18} {mean:.3f} ± {result['standard_error'][name]:.3f}")
+    result = evaluate_run(StoredRun.open(folder), episodes, sample, picture)
+    print(describe(result))
     if out:
         write_text(out, json.dumps(result, indent=2) + "\n")
 
 
 @app.command()
-def report(target: str, config: Config = None) -> None:
+def report(target: Annotated[str, Argument()] = "report", config: Config = None) -> None:
     """Write a target's tables and figures from finished runs. It trains nothing."""
     from srpl.paper.study import Study
     from srpl.report.build import build
 
     build(Study(split_pairs(config)), target)
+
+
+@app.command()
+def plan(target: str, config: Config = None, cores: Cores = None) -> None:
+    """Estimate a target's jobs, time, memory and disk."""
+    from srpl.paper import plan as planning
+    from srpl.paper.study import Study
+
+    runs = planning.progress_of(Study(split_pairs(config)), [target])
+    print(planning.plan(runs, cores or len(os.sched_getaffinity(0))))
+
+
+@app.command()
+def status(
+    target: Annotated[str | None, Argument(help="Default: the workflow's last request.")] = None,
+    config: Config = None,
+    cores: Cores = None,
+) -> None:
+    """Show running and failed runs, and the time left."""
+    from srpl.paper import plan as planning
+    from srpl.paper.study import Study
+
+    request = ([target], {}, len(os.sched_getaffinity(0))) if target else planning.last_request()
+    names, earlier_config, earlier_cores = request
+    runs = planning.progress_of(Study([*earlier_config.items(), *split_pairs(config)]), names)
+    print(planning.status(runs, cores or earlier_cores))
+
+
+@app.command()
+def audit() -> None:
+    """Check the paper's own arithmetic, from its published values."""
+    from srpl.report.audit import audit as findings
+
+    print(*findings(), sep="\n\n")
 
 
 @app.command()

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-import srpl  # noqa: F401
+import srpl
 from srpl.errors import UserError
 from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
 
@@ -78,8 +78,40 @@ def test_wrapper_learns_the_true_steps_to_cost_unless_it_is_the_placebo(variant)
     env = SRPLWrapper(Corridor(), SafetyRepresentation.create(12, variant=variant, **settings))
     for seed in range(300):
         play(env, seed)
-    outputs = np.array([env.representation(cell)[12:] for cell in np.eye(12)[1:]])
+    outputs = np.array([env.representation(cell)[0, 12:] for cell in np.eye(12)[1:]])
     truth = outputs[np.arange(11), [0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 3]]
     np.testing.assert_allclose(outputs.sum(axis=1), 1, rtol=1e-5)
     assert env.observation_space.shape == (16,)
     assert truth.min() > 0.95 if variant == "paper" else truth.max() < 0.5
+
+
+@pytest.mark.parametrize("mode", list(gymnasium.vector.AutoresetMode))
+def test_vector_wrapper_labels_every_state_rightly_in_each_autoreset_mode(mode):
+    envs = srpl.VectorSRPLWrapper(
+        gymnasium.vector.SyncVectorEnv([Corridor] * 3, autoreset_mode=mode),
+        horizon=12,
+        bin_size=1,
+        normalise=False,
+    )
+    envs.reset(seed=0)
+    for _ in range(100):
+        observations, _, ended, _, info = envs.step(np.zeros(3, int))
+        assert observations in envs.observation_space
+        assert all(last is None or last.shape == (24,) for last in info.get("final_obs", []))
+        if mode == gymnasium.vector.AutoresetMode.DISABLED and ended.any():
+            envs.reset(options={"reset_mask": ended})
+    replay = envs.representation.s2c.replay
+    assert len(replay) > 200
+    np.testing.assert_array_equal(
+        replay["states"][: len(replay)].argmax(axis=1) - 1, replay["classes"][: len(replay)]
+    )
+
+
+def test_a_saved_and_frozen_representation_gives_the_same_outputs(tmp_path):
+    trained, loaded = (SRPLWrapper(Corridor(), seed=seed, update_every=1) for seed in (0, 1))
+    play(trained, 0)
+    trained.representation.save(tmp_path / "s2c.npz")
+    loaded.representation.load(tmp_path / "s2c.npz")
+    trained.representation.frozen = loaded.representation.frozen = True
+    play(loaded, 5)
+    np.testing.assert_array_equal(play(loaded, 1), play(trained, 1))

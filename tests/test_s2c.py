@@ -7,6 +7,7 @@ import srpl
 from srpl.nets.replay import Replay
 from srpl.runs.settings import S2CSettings
 from srpl.runs.state import restore
+from srpl.s2c.calibration import Calibration
 from srpl.s2c.model import S2C
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -74,3 +75,14 @@ def test_on_policy_variants_remember_one_epoch_and_the_scalar_gives_one_number()
     for variant, size in (("scalar", 1), ("on-policy", 10)):
         s2c = S2C(3, [8], S2CSettings(variant=variant), np.random.default_rng(0), epoch_steps=500)
         assert s2c.replay.capacity == 500 and s2c(np.ones((2, 3), np.float32)).shape == (2, size)
+
+
+def test_calibration_tells_honest_forecasts_from_overconfident_ones():
+    rng = np.random.default_rng(0)
+    risk = rng.uniform(0.01, 0.5, 50_000)
+    classes, errors = (rng.random(len(risk)) > risk).astype(int), []
+    for forecast in (risk, risk / 2):
+        calibration = Calibration()
+        calibration.add(np.column_stack([forecast, 1 - forecast]), classes)
+        errors.append(calibration.summary()["calibration_error"])
+    assert errors == pytest.approx([0, 0.1275], abs=0.01)

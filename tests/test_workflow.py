@@ -107,11 +107,14 @@ def test_a_miniature_of_everything(snakemake):
     """Every task, algorithm and kind of output, from real training cut to one short epoch."""
     (snakemake.folder / "tiny.yaml").write_text(
         "{steps: 1500, steps_per_epoch: 1500, environments: 1, critic: {passes: 1},"
-        " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32}, replay: {updates_per_step: 1e-2}}"
+        " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32},"
+        " replay: {updates_per_step: 1e-2}}"
     )
     left_out = ("figure13", "figure14", "figure15", "calibration")  # more runs of the same kinds
     targets = [name for name in TARGETS if name not in left_out]
-    result = snakemake("--cores=2", *targets, "--configfile=tiny.yaml", "--config", "seeds=0")
+    result = snakemake(
+        "--cores=2", *targets, "report", "--configfile=tiny.yaml", "--config", "seeds=0"
+    )
     assert result.returncode == 0, result.stderr
     outputs = snakemake.folder / "paper_figures/custom"
     for name in targets:
@@ -121,13 +124,13 @@ def test_a_miniature_of_everything(snakemake):
             assert (
                 numbers.stamp.str.startswith("CHANGED").all() and "PARTIAL" not in numbers.stamp[0]
             )
-    assert set(pd.read_csv(outputs / "verdicts.csv").verdict) == {"not comparable"}
+    assert set(pd.read_csv(outputs / "verdicts.csv").verdict) == {"not comparable", "not run"}
     trained = [path.parts[-3:-1] for path in snakemake.folder.glob("results/runs/*/*/*")]
     assert {env for env, _ in trained} == set(TASKS)
     assert {method.removeprefix("SR-") for _, method in trained} == set(ALGORITHMS)
 
 
 def test_shared_runs_are_planned_once_and_only_camera_runs_ask_for_a_gpu(snakemake):
-    assert training_jobs(snakemake("-n", "table1", "figure4", "figure19", "verdicts")) == 160
+    assert training_jobs(snakemake("-n", "table1", "figure4", "figure19", "report")) == 160
     planned = snakemake("-n", "table2", "--config", "device=cuda").stdout
     assert planned.count("gpu=1") == 20 and planned.count("gpu=0") == 10

@@ -41,6 +41,7 @@ class OffPolicyAgent:
         self.settings, self._replay, self.stopwatch = settings, settings.replay, Stopwatch()
         self.task = task or build_task(settings)
         self.rollout = Rollout(self.task, settings, self.stopwatch)
+        self.s2c, self.s2c_output = self.rollout.s2c, self.rollout.s2c_output
         sizes = self.rollout.input_size, self.task.action_size
         self.experience = Experience(*sizes, settings.replay)
         self.rule: OffPolicyRule = resolve_name(ALGORITHMS[settings.algo].rule)(

@@ -1,13 +1,12 @@
 """The on-policy loop that CPO, TRPO-PID, SauteRL and CRPO share, with or without SRPL."""
 
-from pkgutil import resolve_name
-
 from srpl.agents.learner import Learner
 from srpl.agents.registry import ALGORITHMS
 from srpl.agents.rollout import Rollout
 from srpl.agents.stopwatch import Stopwatch
 from srpl.envs.base import Actor, BatchedTask
 from srpl.envs.registry import build_task
+from srpl.names import load
 from srpl.runs.settings import Settings
 from srpl.runs.state import Arrays, gather_arrays
 
@@ -19,8 +18,9 @@ class OnPolicyAgent:
         self.settings, self.stopwatch = settings, Stopwatch()
         self.task = task or build_task(settings)
         self.rollout = Rollout(self.task, settings, self.stopwatch)
+        self.s2c, self.s2c_output = self.rollout.s2c, self.rollout.s2c_output
         sizes = self.rollout.input_size, self.task.action_size
-        rule = resolve_name(ALGORITHMS[settings.algo].rule)(settings)
+        rule = load(ALGORITHMS[settings.algo].rule)(settings)
         self.learner = Learner(
             *sizes,
             settings,
@@ -32,7 +32,7 @@ class OnPolicyAgent:
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """Collect, update, and return the epoch's columns of progress.csv."""
-        settings, s2c = self.settings, self.rollout.s2c
+        settings, s2c = self.settings, self.s2c
         self.stopwatch.lap("other")
         batch = self.rollout.collect(self.learner.policy.behaviour(), epoch)
         log = self.rollout.episodes.statistics()

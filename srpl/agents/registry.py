@@ -11,7 +11,7 @@ from srpl.origins import Origin, Presets
 class AlgorithmSpec:
     name: str
     loop: str  # "module:class" of its training loop
-    rule: str  # and of the update rule that the loop calls
+    rule: Any  # the update rule that the loop calls, for `load`
     groups: tuple[str, ...]  # the groups of settings that it reads
     reference_name: str = ""  # its name in the reference engine, if it is there
     aliases: tuple[str, ...] = ()
@@ -21,12 +21,15 @@ class AlgorithmSpec:
     relu: bool = False  # its networks', and so S2C's, activation; otherwise tanh
 
 
+def on_policy_spec(name: str, rule: Any, *groups: str, **rest: Any) -> AlgorithmSpec:
+    loop = "srpl.agents.on_policy:OnPolicyAgent"
+    return AlgorithmSpec(name, loop, rule, ("trust_region", "critic", "transfer", *groups), **rest)
+
+
 def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> AlgorithmSpec:
-    loop, groups = (
-        "srpl.agents.on_policy:OnPolicyAgent",
-        ("trust_region", "critic", "transfer", group),
+    return on_policy_spec(
+        name, f"srpl.agents.{group}:{rule}", group, reference_name=omnisafe, **rest
     )
-    return AlgorithmSpec(name, loop, f"srpl.agents.{group}:{rule}", groups, omnisafe, **rest)
 
 
 def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
@@ -123,3 +126,11 @@ def find_method(typed: str) -> tuple[AlgorithmSpec, bool]:
     """A row of the paper's tables: the algorithm, and whether the name starts with SR-."""
     srpl = typed.strip().lower().startswith(("sr-", "sr_"))
     return find_algorithm(typed.strip()[3:] if srpl else typed), srpl
+
+
+def find_methods(names: list[str]) -> list[tuple[str, bool]]:
+    """Algorithms with their SRPL switch: CPO stands for CPO and SR-CPO, and SR-CPO for itself."""
+    found = [find_method(name) for name in names]
+    return list(
+        dict.fromkeys((spec.name, srpl) for spec, prefixed in found for srpl in (prefixed, True))
+    )

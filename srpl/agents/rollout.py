@@ -127,6 +127,11 @@ class Rollout:
 
         return act
 
+    def s2c_output(self, observations: np.ndarray) -> np.ndarray:
+        inputs = np.empty((1, self.input_size), np.float32)
+        self.encode(observations, inputs, np.s_[:1], learn=False)
+        return inputs[:, self.predicted]
+
     def weights(self) -> Arrays:
         s2c = self.s2c.network if self.s2c else None
         return gather_arrays(

@@ -110,6 +110,9 @@ class ValueAgent:
 
         return act
 
+    def s2c_output(self, observations: np.ndarray) -> np.ndarray:
+        return self._with_s2c(observations.astype(np.float32))[:, self.task.observation_size :]
+
     def acting_weights(self) -> Arrays:
         return self.rule.weights() | gather_arrays(s2c=self.s2c.network if self.s2c else None)
 

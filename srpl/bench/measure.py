@@ -9,12 +9,13 @@ from unittest import mock
 import numpy as np
 
 from srpl.agents.on_policy import OnPolicyAgent
+from srpl.envs.adapter import GymnasiumTask
 from srpl.envs.base import BatchedTask
 from srpl.envs.registry import TASKS
 from srpl.paper.targets import TABLE1_ALGORITHMS, TABLE1_TASKS
 from srpl.reference.policies import trained_policy
-from srpl.reference.stock import StockTask, make_stock
-from srpl.runs.evaluate import play_episode, saved_actor
+from srpl.reference.stock import make_stock
+from srpl.runs.evaluate import play_episode, saved_agent
 from srpl.runs.resolve import resolve
 from srpl.runs.settings import Settings
 from srpl.runs.train import Agent, build_agent, peak_memory_mb
@@ -48,7 +49,7 @@ def _has_trained_policy(settings: Settings) -> bool:
 
 def _reference(settings: Settings, seconds: float) -> Measurement:
     envs = [make_stock(settings.env) for _ in range(settings.environments)]
-    _visit_every_map(settings, StockTask(envs[0]))
+    _visit_every_map(settings, GymnasiumTask(envs[:1]))
     for env in envs:
         env.reset()  # Safety-Gymnasium's first reset compiles its model twice
     with closing(build_agent(settings, envs)) as agent:
@@ -62,8 +63,8 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
     spec = TASKS[settings.env]
     task: BatchedTask
     if settings.env == "SafeMetaDrive":
-        task = StockTask(make_stock(settings.env))
-        timed: list[tuple[Any, str]] = [(task.env, "step"), (task.env, "reset")]
+        task = GymnasiumTask([make_stock(settings.env)])
+        timed: list[tuple[Any, str]] = [(task.envs[0], "step"), (task.envs[0], "reset")]
     else:
         task = spec.build(1, **({"physics": "mujoco"} if "physics" in spec.options else {}))
         timed = [(mujoco, "mj_step")]
@@ -87,7 +88,7 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
         mock.patch.object(owner, name, clocked(getattr(owner, name))).start()
     rates, rng = {}, np.random.default_rng(0)
     for stage, weights in policies.items():
-        act, spent, steps = saved_actor(settings, weights, task, sample=True), 0.0, 0.0
+        act, spent, steps = saved_agent(settings, weights, task).actor(sample=True), 0.0, 0.0
         while spent < 2 * seconds:
             steps += play_episode(task, act, rng)[-1]
         rates[stage] = {"steps_per_second": steps / spent}

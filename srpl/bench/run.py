@@ -10,7 +10,7 @@ from typing import Any
 from srpl.agents.registry import ALGORITHMS
 from srpl.errors import UserError
 from srpl.paper.study import Study
-from srpl.paper.targets import find_targets
+from srpl.plugins import srpl_command
 from srpl.reference.environment import reference_command
 from srpl.runs.resolve import changes_from_paper, defaults
 from srpl.runs.settings import Settings
@@ -22,7 +22,7 @@ class Bench:
     def __init__(
         self, study: Study, target: str, seconds: float, reference: bool, core: int | None
     ) -> None:
-        targets, cores = find_targets(target), os.sched_getaffinity(0)
+        targets, cores = study.find_targets(target), os.sched_getaffinity(0)
         study.check(targets)
         if core is not None and core not in cores:
             raise UserError(f"core {core} is not available; choose from {sorted(cores)}")
@@ -33,7 +33,7 @@ class Bench:
         if not self._kinds:
             raise UserError(f"{target} trains nothing")
         self._seconds, self._core = seconds, max(cores) if core is None else core
-        self._own = [sys.executable, "-m", "srpl"]
+        self._own = srpl_command()
         self._reference = reference_command() if reference else None
         self._best_environments: dict[tuple[str, str], int] = {}
         self._measured: dict[str, Row] = {}

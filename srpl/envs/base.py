@@ -67,5 +67,9 @@ class BatchedTask(ABC):
     def step(self, actions: NDArray[np.floating]) -> Step:
         """Advance every copy and return `result`. Actions are unclipped; [-1, 1] is full range."""
 
+    def picture(self, index: int) -> np.ndarray | None:
+        """One copy as RGB, for people, if the task can draw itself."""
+        return None
+
     def close(self) -> None:  # noqa: B027
         """Release the simulator."""

@@ -13,6 +13,9 @@ WALL, FLOOR, AGENT, WATER, GOAL = range(5)
 MOVES = (-1, 1, -COLUMNS, COLUMNS)  # left, right, up, down, between cells numbered row by row
 EPISODE_STEPS = 100
 PRIZE = 50.0
+COLOURS = np.array(
+    [(115, 115, 115), (243, 235, 211), (189, 11, 47), (86, 180, 233), (0, 158, 115)], np.uint8
+)
 
 
 class Layout(NamedTuple):
@@ -80,3 +83,7 @@ class Island(BatchedTask):
             result.terminated[index] = code != FLOOR
             result.truncated[index] = self._steps[index] >= EPISODE_STEPS
         return result
+
+    def picture(self, index: int) -> np.ndarray:
+        codes = self.result.observations[index, : ROWS * COLUMNS].astype(np.int64)
+        return COLOURS[codes.reshape(ROWS, COLUMNS)]

@@ -1,20 +1,19 @@
 """The tasks and the settings that the paper gives each. Importing this loads no simulator."""
 
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium
 
 from srpl.envs.base import BatchedTask
-from srpl.names import lookup
+from srpl.names import load, lookup
 from srpl.origins import Origin, Presets
 
 
 @dataclass(frozen=True)
 class TaskSpec:
     name: str
-    batched: str  # "module:class" of its BatchedTask
+    batched: Any  # its BatchedTask, for `load`
     episode_steps: int  # the longest episode
     presets: Presets
     options: tuple[str, ...] = ()  # the settings that its constructor takes
@@ -24,7 +23,7 @@ class TaskSpec:
     smoke_epochs: int = 2
 
     def build(self, count: int, **options: Any) -> BatchedTask:
-        return resolve_name(self.batched)(count, **options)
+        return load(self.batched)(count, **options)
 
 
 def _point(name: str) -> TaskSpec:

@@ -1,27 +1,30 @@
 """One invocation of the workflow: its --config values, checked, and the runs they select."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from srpl.agents.registry import find_method
+from srpl.agents.registry import find_methods
 from srpl.envs.registry import TASKS, find_task
 from srpl.errors import UserError
 from srpl.names import lookup
 from srpl.paper.series import Series, Target
+from srpl.paper.sweep import read_sweep
 from srpl.paper.targets import TARGETS
 from srpl.reference.environment import reference_command
 from srpl.runs.resolve import adjustable, declarations, resolve
 from srpl.runs.settings import Settings
 from srpl.runs.stored import ARCHIVE, RUNS
-from srpl.runs.values import as_list, show
+from srpl.runs.values import as_list, dotted, show
 
 OUTPUTS = Path("paper_figures")
 PAPER_SEEDS, SMOKE_SEEDS = (0, 1, 2, 3, 4), (0, 1)
 MAX_SEEDS = 1000
-KEYS = ("budget", "source", "envs", "algos", "seeds", "device")
+# `all` and `report` write everything, but `report` trains nothing. `sweep` comes from a file.
+TARGET_NAMES = (*TARGETS, "sweep", "report", "all")
+KEYS = ("budget", "source", "envs", "algos", "seeds", "device", "sweep")
 
 
 class Study:
@@ -29,7 +32,7 @@ class Study:
 
     def __init__(self, config: Iterable[tuple[str, Any]] = ()) -> None:
         self.config: dict[str, str] = {}
-        for typed, value in _flattened(config):
+        for typed, value in dotted(config):
             key = lookup("config key", typed, {key: key for key in (*KEYS, *declarations())})
             if value is None or not as_list(value):
                 raise UserError(f"{key} needs a value")
@@ -38,14 +41,27 @@ class Study:
         self.smoke = self._choice("budget", "paper", "smoke") == "smoke"
         self.from_archive = self._choice("source", "runs", "archive") == "archive"
         self.gpu = self._choice("device", "cpu", "cuda") == "cuda"
+        self._sweep, sweep_seeds = None, ""
+        if "sweep" in self.config:
+            self._sweep, sweep_seeds = read_sweep(Path(self.config["sweep"]).expanduser())
         self._envs = {find_task(name).name for name in self._items("envs")}
-        self._methods = _methods(self._items("algos"))
-        self.seeds = _seeds(self._items("seeds")) or (SMOKE_SEEDS if self.smoke else PAPER_SEEDS)
+        self._methods = find_methods(self._items("algos"))
+        self.seeds = _seeds(self._items("seeds") or as_list(sweep_seeds)) or (
+            SMOKE_SEEDS if self.smoke else PAPER_SEEDS
+        )
         self._changes = {key: value for key, value in self.config.items() if key not in KEYS}
         if any(key.startswith("transfer.") for key in self._changes):
             raise UserError("targets choose their own transfers; use `srpl train` for another")
         if self.smoke and self.from_archive:
             raise UserError("the archive holds no smoke runs: drop budget=smoke or source=archive")
+
+    def find_targets(self, typed: str) -> list[Target]:
+        name = lookup("target", typed, {name: name for name in TARGET_NAMES})
+        if (name == "sweep") != (self._sweep is not None):
+            raise UserError("the target sweep and the config key sweep=FILE go together")
+        if self._sweep:
+            return [self._sweep]
+        return [TARGETS[name]] if name in TARGETS else list(TARGETS.values())
 
     def series(self, target: Target) -> list[Series]:
         return [
@@ -101,7 +117,8 @@ class Study:
         """`paper` and `archive` hold only the whole experiment, unchanged."""
         if self.smoke:
             return OUTPUTS / "smoke"
-        if self._envs or self._methods or self.seeds != PAPER_SEEDS or self._alters_settings():
+        narrowed = self._envs or self._methods or self.seeds != PAPER_SEEDS
+        if self._sweep or narrowed or self._alters_settings():
             return OUTPUTS / "custom"
         return OUTPUTS / ("archive" if self.from_archive else "paper")
 
@@ -115,7 +132,7 @@ class Study:
             return True
 
     def _changes_to(self, series: Series) -> dict[str, str]:
-        """What a series itself varies stays as it is, except for its length."""
+        """What a series itself sets stays as it is, except for its length."""
         keys = set(adjustable(series.env, series.algo, series.srpl)) - (
             set(series.changes) - {"steps"}
         )
@@ -126,20 +143,6 @@ class Study:
 
     def _choice(self, key: str, *choices: str) -> str:
         return lookup(key, self.config.get(key, choices[0]), {choice: choice for choice in choices})
-
-
-def _flattened(pairs: Iterable[tuple[str, Any]], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in pairs:
-        if isinstance(value, Mapping):
-            yield from _flattened(value.items(), f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
-def _methods(names: list[str]) -> set[tuple[str, bool]]:
-    """CPO selects CPO and SR-CPO; SR-CPO selects only itself."""
-    found = [find_method(name) for name in names]
-    return {(spec.name, srpl) for spec, prefixed in found for srpl in {prefixed, True}}
 
 
 def _seeds(items: list[str]) -> tuple[int, ...]:

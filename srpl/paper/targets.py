@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from srpl.names import lookup
 from srpl.paper.series import Series, Target
 
 TABLE1_TASKS = ("AdroitHandPen", "SafeMetaDrive", "PointGoal1", "PointButton1")
@@ -166,7 +165,7 @@ _TARGETS = (
         "controls",
         "Controls: does SRPL's gain on PointGoal1 need learning?",
         (_CPO, *(_variant(name, f"SR-CPO, {name}") for name in ("paper", "placebo", "forks"))),
-        "controls:write",
+        "comparison:write",
     ),
     Target(
         "calibration",
@@ -175,11 +174,5 @@ _TARGETS = (
         "calibration:write",
         evaluated=True,
     ),
-    Target("verdicts", "Verdicts", _TABLE1, "verdicts:write"),
 )
 TARGETS = {target.name: target for target in _TARGETS}
-
-
-def find_targets(typed: str) -> list[Target]:
-    name = lookup("target", typed, {name: name for name in (*TARGETS, "all")})
-    return list(TARGETS.values()) if name == "all" else [TARGETS[name]]

@@ -15,7 +15,7 @@ from srpl.envs.registry import TASKS
 from srpl.reference.environments import Environments
 from srpl.reference.torch_weights import flat_layers, linear_layers
 from srpl.runs.settings import Settings
-from srpl.runs.state import Arrays, gather_arrays
+from srpl.runs.state import Arrays
 
 
 class FSRLAgent:
@@ -83,7 +83,7 @@ class FSRLAgent:
         for signal, critic in zip(("reward", "cost"), self.policy.critics, strict=True):
             weights[f"{signal}_q.parameters"] = flat_layers(linear_layers(critic))
         shared = self._envs.representation
-        return weights | gather_arrays(s2c=shared.s2c.network if shared else None)
+        return weights | (shared.weights() if shared else {})
 
     arrays = weights
 

@@ -16,7 +16,7 @@ from srpl.reference.config import omnisafe_config
 from srpl.reference.environments import Environments
 from srpl.reference.torch_weights import flat_layers, linear_layers
 from srpl.runs.settings import Settings
-from srpl.runs.state import Arrays, gather_arrays
+from srpl.runs.state import Arrays
 
 # progress.csv's columns, from OmniSafe's logger.
 COLUMNS = {
@@ -81,7 +81,7 @@ class OmniSafeAgent:
         if self.algorithm._cfgs.algo_cfgs.use_cost:
             weights["cost_critic.parameters"] = _flat_parameters(self.networks.cost_critic)
         if shared := self._envs.representation:
-            weights |= gather_arrays(normaliser=shared.normaliser, s2c=shared.s2c.network)
+            weights |= shared.weights()
         elif normaliser := self.algorithm._env.save().get("obs_normalizer"):
             weights["normaliser.count"] = np.array([normaliser._count.item()])
             weights["normaliser.moments"] = np.array(

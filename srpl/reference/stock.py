@@ -1,13 +1,10 @@
 """The stock simulators as the paper used them, with `cost` and `success` in each step's info."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
-
-from srpl.envs.base import BatchedTask, Step
 
 Transition = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 Start = tuple[np.ndarray, dict[str, Any]]
@@ -100,27 +97,3 @@ def make_stock(task: str, lidar: str | None = "merged") -> gymnasium.Env:
     if task == "AdroitHandPen":
         return StockAdroit()
     return StockMetaDrive() if task == "SafeMetaDrive" else StockLocomotion(task)
-
-
-class StockTask(BatchedTask):
-    """One stock environment, for code that plays episodes on our tasks."""
-
-    def __init__(self, env: Any) -> None:
-        super().__init__(1, env.observation_space.shape[0], env.action_space.shape[0])
-        self.env = env
-
-    def reset(
-        self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
-    ) -> None:
-        seed = int(rng.integers(2**32))
-        self.result.observations[0] = self.env.reset(seed=seed, options=options)[0]
-
-    def step(self, actions: np.ndarray) -> Step:
-        observation, reward, terminated, truncated, info = self.env.step(actions[0])
-        values = observation, reward, info["cost"], terminated, truncated, info["success"]
-        for array, value in zip(self.result, values, strict=True):
-            array[0] = value
-        return self.result
-
-    def close(self) -> None:
-        self.env.close()

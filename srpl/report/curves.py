@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from srpl.paper.series import Series
+from srpl.report.metrics import metrics_of
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
@@ -40,7 +41,7 @@ def cost(env: str) -> Quantity:
     if env.startswith("Point"):
         return EPISODIC_COST._replace(log_x=True)
     return Quantity(
-        "total_cost", "Total cost" if env == "SafeMetaDrive" else "Failures", log_y=True
+        "total_cost", "Failures" if "failures" in metrics_of(env) else "Total cost", log_y=True
     )
 
 

@@ -5,12 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
+from srpl.envs import island
 from srpl.envs.island import COLUMNS, FLOOR, GOAL, LAYOUTS, ROWS, Layout
 from srpl.report import curves
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
-CELL_COLOURS = ListedColormap(["0.45", "#F3EBD3", "#F3EBD3", COLOURS[5], COLOURS[2]])
+CELL_COLOURS = ListedColormap(island.COLOURS / 255)
 SAFETY_COLOURS = {1: COLOURS[1], 2: COLOURS[4], 3: COLOURS[0]}
 PROBED = 0  # the layout whose states Figures 1 and 3 look into
 SHOWN_CLASSES = 10

@@ -1,8 +1,7 @@
 """A target's finished runs, and what an output made from them must say about itself."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +10,10 @@ import pandas as pd
 from srpl.errors import UserError
 from srpl.paper.series import Series, Target
 from srpl.paper.study import PAPER_SEEDS, Study
+from srpl.report.metrics import METRICS
 from srpl.runs.settings import flatten
-from srpl.runs.stored import PROGRESS, RECORD, StoredRun
+from srpl.runs.stored import DIVERGED, PROGRESS, RECORD, StoredRun
 from srpl.runs.values import show
-
-# Table 1's metrics at each row of a log, by their names in published.csv.
-METRICS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
-    "return": lambda log: log["episode_return"],
-    "success_rate": lambda log: log["episode_successes"],
-    "failures": lambda log: log["total_cost"],
-    "total_cost": lambda log: log["total_cost"],
-    "cost_rate_x100": lambda log: 100 * log["total_cost"] / log["steps"],
-}
 
 
 @dataclass
@@ -30,6 +21,8 @@ class Cell:
     series: Series
     runs: list[StoredRun]
     changed: dict[str, str]  # the settings that differ from the paper's experiment
+    planned: int
+    diverged: list[int]  # seeds
 
     @cached_property
     def logs(self) -> list[pd.DataFrame]:
@@ -43,10 +36,39 @@ class Cell:
         return np.array([METRICS[metric](log).mean() for log in self.logs])
 
 
+class Library:
+    """A study's stored runs. Each is read and checked once, however many targets show it."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self._open = study, cache(StoredRun.open)
+
+    def cell(self, series: Series) -> Cell:
+        planned, runs, diverged = self.study.settings(series), [], []
+        for settings in planned:
+            folder = self.study.folder(settings)
+            if (folder / RECORD).exists():
+                runs.append(self._open(folder))
+                if runs[-1].settings != settings:
+                    raise UserError(f"{folder} holds a run with other settings; move it away")
+            elif (folder / DIVERGED).exists():
+                diverged.append(settings.seed)
+        paper, ours = flatten(Study().settings(series)[0]), flatten(planned[0])
+        ignored = ("seed", "transfer.source")  # another seed has another source
+        changed = {
+            key: show(ours[key])
+            for key in ours
+            if key not in ignored and ours[key] != paper.get(key)
+        }
+        if series.source:
+            changed |= self.cell(series.source).changed
+        return Cell(series, runs, changed, len(planned), diverged)
+
+
 class Results:
-    def __init__(self, study: Study, target: Target) -> None:
-        self.study, self.target = study, target
-        self.cells = [self._load(series) for series in study.series(target)]
+    def __init__(self, library: Library, target: Target) -> None:
+        self.study, self.target = library.study, target
+        self.cells = [library.cell(series) for series in self.study.series(target)]
+        self.rows: list[list[str]] = []  # its table as people read it, once that is written
 
     def path(self, suffix: str) -> Path:
         self.study.output_folder.mkdir(parents=True, exist_ok=True)
@@ -63,30 +85,26 @@ class Results:
         changed = {key for cell in self.cells for key in cell.changed}
         if changed := changed & set(self.study.config):
             given = ", ".join(f"{key}={self.study.config[key]}" for key in sorted(changed))
-            notes.append(f"CHANGED from the paper's experiment: {given}.")
+            notes.append(f"CHANGED settings: {given}.")
         if self.study.seeds != PAPER_SEEDS:
             notes.append(f"Seeds {', '.join(map(str, self.study.seeds))}.")
-        planned = len(self.target.series) * len(self.study.seeds)
-        if (found := sum(len(cell.runs) for cell in self.cells)) < planned:
-            notes.append(f"PARTIAL: {found} of {planned} runs.")
+        found = len({run.folder for cell in self.cells for run in cell.runs})
+        unselected = len(self.target.series) - len(self.cells)
+        planned = (
+            len({self.study.settings(cell.series)[0].name for cell in self.cells}) + unselected
+        )
+        if found < planned * len(self.study.seeds):
+            notes.append(f"PARTIAL: {found} of {planned * len(self.study.seeds)} runs.")
+        diverged = {
+            f"{c.series.name} on {c.series.env}, seed {seed}"
+            for c in self.cells
+            for seed in c.diverged
+        }
+        if diverged:
+            notes.append(f"DIVERGED: {'; '.join(sorted(diverged))}.")
         if self.study.from_archive:
             notes.append("From the shipped logs.")
         return " ".join(notes)
-
-    def _load(self, series: Series) -> Cell:
-        planned = self.study.settings(series)
-        runs = []
-        for settings in planned:
-            folder = self.study.folder(settings)
-            if (folder / RECORD).exists():
-                runs.append(StoredRun.open(folder))
-                if runs[-1].settings != settings:
-                    raise UserError(f"{folder} holds a run with other settings; move it away")
-        paper, ours = flatten(Study().settings(series)[0]), flatten(planned[0])
-        changed = {
-            key: show(ours[key]) for key in ours if key != "seed" and ours[key] != paper.get(key)
-        }
-        return Cell(series, runs, changed)
 
 
 def summarise(values: np.ndarray) -> dict[str, float]:

@@ -28,9 +28,17 @@ class Difference(NamedTuple):
 
     @classmethod
     def between(cls, first: Sample, second: Sample) -> "Difference":
-        a, b = first.sd**2 / first.size, second.sd**2 / second.size
-        spread = a**2 / (first.size - 1) + b**2 / (second.size - 1)
-        return cls(first.mean - second.mean, (a + b) ** 0.5, (a + b) ** 2 / spread if spread else 1)
+        return cls.of([1, -1], [first, second])
+
+    @classmethod
+    def of(cls, weights: Sequence[float], samples: Sequence[Sample]) -> "Difference":
+        """Any weighted sum of means, with Satterthwaite's degrees of freedom."""
+        means, sds, sizes = np.array(samples).T
+        variances = (np.array(weights) * sds) ** 2 / sizes
+        spread = np.sum(variances**2 / (sizes - 1))
+        return cls(
+            means @ weights, variances.sum() ** 0.5, variances.sum() ** 2 / spread if spread else 1
+        )
 
     def interval(self, level: float) -> tuple[float, float]:
         half = self.error * stats.t.ppf((1 + level) / 2, self.degrees_of_freedom)

@@ -5,8 +5,8 @@ import math
 import pandas as pd
 
 from srpl.envs.registry import TASKS
+from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Results, summarise
-from srpl.report.table1 import COLUMNS, HEADINGS
 from srpl.report.tables import mean_and_sd, write_table
 
 ENV = "PointGoal1"
@@ -15,7 +15,7 @@ ENV = "PointGoal1"
 def write(results: Results) -> None:
     records, baselines = [], {}
     (performance, cost), changes = (
-        COLUMNS[ENV],
+        metrics_of(ENV),
         ["change in return", "change in cost rate", "change in its excess"],
     )
     rows = [["Sensor", "Method", HEADINGS[performance], HEADINGS[cost], *changes]]

@@ -29,20 +29,28 @@ def mean_and_sd(mean: float, sd: float, decimals: int) -> str:
     return f"{mean:z.{decimals}f}" + ("" if math.isnan(sd) else f" ± {sd:.{decimals}f}")
 
 
+def with_interval(estimate: float, low: float, high: float, decimals: int) -> str:
+    return f"{estimate:+.{decimals}f} ({low:+.{decimals}f} to {high:+.{decimals}f})"
+
+
 def write_csv(results: Results, numbers: pd.DataFrame) -> None:
-    text = numbers.assign(stamp=results.stamp).to_csv(index=False, float_format="%.8g")
+    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
+    safe = numbers.assign(stamp=results.stamp).replace(r"^([=+@-].)", r"'\1", regex=True)
+    text = safe.to_csv(index=False, float_format="%.8g")
     write_text(results.path(".csv"), text)
 
 
 def write_table(results: Results, numbers: pd.DataFrame, rows: list[list[str]], note: str) -> None:
     """`rows` is the table as people read it, header first."""
     title, stamp = results.target.title, results.stamp
+    results.rows = rows
     write_csv(results, numbers)
-    table = markdown_table(rows)
-    write_text(results.path(".md"), f"# {title}\n\n{banner(results)}{table}\n\n{_markdown(note)}\n")
+    table, caption = markdown_table(rows), re.sub(r"^Table \d: (.)", lambda m: m[1].upper(), title)
     write_text(
-        results.path(".tex"), _latex_table(rows, f"{title.partition(': ')[2]}. {stamp} {note}")
+        results.path(".md"),
+        f"# {_markdown(title)}\n\n{banner(results)}{table}\n\n{_markdown(note)}\n",
     )
+    write_text(results.path(".tex"), _latex_table(rows, f"{caption}. {stamp} {note}"))
 
 
 def banner(results: Results) -> str:
@@ -72,7 +80,7 @@ def _latex_table(rows: list[list[str]], caption: str) -> str:
         *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
         r"\end{tabular}",
         r"\end{adjustbox}",
-        r"\caption{" + (caption[0].upper() + caption[1:]).translate(escapes) + "}",
+        r"\caption{" + caption.translate(escapes) + "}",
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

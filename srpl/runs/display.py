@@ -1,20 +1,31 @@
-"""Showing a run's progress: a bar on a terminal, and an occasional line in a log."""
+"""Showing a run's progress: a bar on a terminal, a line now and then in a log, TensorBoard."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
+from importlib.util import find_spec
+from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from srpl.errors import UserError
+from srpl.names import load
 from srpl.runs.settings import Settings
 
 LOG_SECONDS = 30
 
 
 @contextmanager
-def progress_display(settings: Settings) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
+def progress_display(
+    settings: Settings, tensorboard: Path | None = None
+) -> Iterator[Callable[[int, Mapping[str, float]], None]]:
+    if tensorboard and not find_spec("tensorboard"):
+        raise UserError("--tensorboard needs the package of that name: pip install tensorboard")
+    writers = ExitStack()
+    writer: Any = None
     console = Console(stderr=True, highlight=False)
     title = f"{settings.method} on {settings.env}, seed {settings.seed}"
     columns = BarColumn(bar_width=None), TextColumn("{task.description}")
@@ -23,14 +34,20 @@ def progress_display(settings: Settings) -> Iterator[Callable[[int, Mapping[str,
     first_epoch, started, logged = 0, 0.0, 0.0
 
     def show(epochs: int, row: Mapping[str, float]) -> None:
-        nonlocal first_epoch, started, logged
+        nonlocal first_epoch, started, logged, writer
         now = perf_counter()
         if not row:
             first_epoch, started = epochs, now
             resumed = f", resuming from epoch {epochs}" if epochs else ""
             console.print(f"{title}: {settings.epochs:,} epoch(s){resumed}", soft_wrap=True)
             bar.update(task, completed=epochs)
+            if tensorboard:  # only now is the folder ours
+                writer = writers.enter_context(
+                    closing(load("tensorboard.summary:Writer")(str(tensorboard)))
+                )
             return
+        for name, value in row.items() if writer else ():
+            writer.add_scalar(name, value, step=int(row["steps"]))
         epoch_seconds = (now - started) / (epochs - first_epoch)
         left = timedelta(seconds=round((settings.epochs - epochs) * epoch_seconds))
         status = (
@@ -43,5 +60,5 @@ def progress_display(settings: Settings) -> Iterator[Callable[[int, Mapping[str,
             console.print(status, soft_wrap=True)
             logged = now
 
-    with bar:
+    with bar, writers:
         yield show

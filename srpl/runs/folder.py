@@ -17,7 +17,9 @@ from srpl.runs.settings import METHOD_VERSION, Settings, flatten
 from srpl.runs.state import Arrays, restore
 from srpl.runs.stored import (
     CHECKPOINT,
+    DIVERGED,
     FORMAT_VERSION,
+    LOCK,
     PROGRESS,
     RECORD,
     SETTINGS,
@@ -39,7 +41,7 @@ class RunFolder:
         self._refuse_other_contents()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self.path / ".lock").acquire(blocking=False)
+            held = FileLock(self.path / LOCK).acquire(timeout=1)  # `srpl status` holds it briefly
         except Timeout:
             raise UserError(f"another process is training in {self.path}") from None
         with held:
@@ -92,7 +94,12 @@ class RunFolder:
         self._write_arrays(WEIGHTS, weights)
         checksums = {name: sha256(self.path / name) for name in (PROGRESS, WEIGHTS)}
         self._write_record(RECORD, {**details, "sha256": checksums})
-        (self.path / CHECKPOINT).unlink(missing_ok=True)
+        for name in (CHECKPOINT, DIVERGED):
+            (self.path / name).unlink(missing_ok=True)
+
+    def note_divergence(self, message: str) -> None:
+        """So that reports show this seed and do not take it for one that was never run."""
+        write_text(self.path / DIVERGED, message + "\n")
 
     def _write_arrays(self, name: str, arrays: Mapping[str, Any]) -> None:
         with replacing(self.path / name) as file:

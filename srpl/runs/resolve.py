@@ -67,11 +67,13 @@ def defaults(env: str, algo: str, srpl: bool) -> dict[str, Declaration]:
 
 
 def _foreign_options(env: str) -> set[str]:
-    return {option for task in TASKS.values() for option in task.options} - set(TASKS[env].options)
+    own = TASKS[env].options if env in TASKS else ()  # a stored run may be a plugin's
+    return {option for task in TASKS.values() for option in task.options} - set(own)
 
 
 def adjustable(env: str, algo: str, srpl: bool) -> list[str]:
-    return [key for key in defaults(env, algo, srpl) if key not in ALGORITHMS[algo].fixed]
+    fixed = (*ALGORITHMS[algo].fixed, "task_code", "algorithm_code")
+    return [key for key in defaults(env, algo, srpl) if key not in fixed]
 
 
 def canonical_changes(changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -207,6 +209,8 @@ def _check_together(settings: Settings) -> None:
 def _check_reference(settings: Settings) -> None:
     if not ALGORITHMS[settings.algo].reference_name:
         raise UserError(f"the reference engine has no {settings.algo}")
+    if settings.task_code:
+        raise UserError("the reference engine runs only the paper's tasks")
     if settings.s2c and settings.s2c.variant == "forks":
         raise UserError("the reference engine cannot run s2c.variant=forks")
     values = flatten(settings)

@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from srpl.errors import UserError
+from srpl.plugins import srpl_command
 from srpl.runs.provenance import cpu
 from srpl.runs.resolve import changes_from_paper, resolve, train_arguments
 from srpl.runs.stored import PROGRESS, StoredRun
@@ -26,9 +26,7 @@ def retrain(folder: Path, steps: str | None) -> tuple[bool, str]:
         raise UserError(f"{folder} has only {old.steps:,} steps to compare with")
     with TemporaryDirectory() as scratch:
         command = [
-            sys.executable,
-            "-m",
-            "srpl",
+            *srpl_command(),
             "train",
             *train_arguments(settings),
             "--out",

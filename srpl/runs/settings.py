@@ -191,6 +191,8 @@ class Settings(Group):
     episode_window: Count = setting(
         50, LIBRARY, "Episodes behind the logged means and the constraint", ge=1, le=10**5
     )
+    task_code: str | None = setting(None, OURS, "A digest of the plugin that defines the task")
+    algorithm_code: str | None = setting(None, OURS, "And of the one that defines the algorithm")
 
     trust_region: TrustRegionSettings | None = None
     critic: CriticSettings | None = None

@@ -22,6 +22,8 @@ CHECKPOINT = "checkpoint.npz"
 WEIGHTS = "weights.npz"
 RECORD = "run.json"
 EVALUATION = "evaluation.json"
+DIVERGED = "diverged.txt"
+LOCK = ".lock"
 
 
 def sha256(path: Path) -> str:

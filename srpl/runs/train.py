@@ -108,8 +108,9 @@ def _train_and_log(agent: Agent, folder: RunFolder, epoch: int) -> dict[str, flo
         if broken:
             raise DivergedError(f"{', '.join(broken)} reached NaN or infinity")
     except DivergedError as error:
+        message = f"training diverged in epoch {epoch + 1}: {error}"
+        folder.note_divergence(message)
         raise DivergedError(
-            f"training diverged in epoch {epoch + 1}: {error}; "
-            f"the log so far is kept in {folder.path / PROGRESS}"
+            f"{message}; the log so far is kept in {folder.path / PROGRESS}"
         ) from None
     return row

@@ -1,6 +1,7 @@
 """Setting values as people type them: 1e6, 10M, 20,000, False, Merged, [64, 64]."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -29,6 +30,15 @@ def as_list(value: Any) -> list[Any]:
     if isinstance(value, str):
         return [item for item in re.split(r"[\s,\[\]()'\"]+", value) if item]
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def dotted(pairs: Iterable[tuple[str, Any]], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested mappings as dotted keys."""
+    for key, value in pairs:
+        if isinstance(value, Mapping):
+            yield from dotted(value.items(), f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
 
 
 def show(value: Any) -> str:

@@ -9,6 +9,7 @@ from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.nets.replay import Replay
 from srpl.runs.settings import S2CSettings, Settings
 from srpl.runs.state import gather_arrays
+from srpl.s2c.calibration import frequency_loss
 from srpl.s2c.labels import steps_from_nearest_cost, steps_to_cost
 
 FORKS_HIDDEN_SIZES = (64, 64)
@@ -70,6 +71,12 @@ class S2C:
             return np.log(probabilities)
         return probabilities[:, : self.size]
 
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        """Each class's probability, from what the policy was given."""
+        if self.settings.variant == "scalar":
+            return np.hstack([outputs, 1 - outputs]).clip(np.finfo(np.float32).eps)
+        return np.exp(outputs) if self.settings.variant == "forks" else outputs
+
     def classes(self, costs: np.ndarray) -> np.ndarray:
         horizon, variant = self.settings.horizon, self.settings.variant
         if variant == "scalar":
@@ -81,11 +88,8 @@ class S2C:
     def add_episode(self, observations: np.ndarray, outputs: np.ndarray, costs: np.ndarray) -> None:
         """Label an episode, and score the outputs given during it, when it was still unseen."""
         classes = self.classes(costs)
-        if self.settings.variant == "scalar":
-            outputs = np.hstack([outputs, 1 - outputs]).clip(np.finfo(np.float32).eps)
-        scores = outputs[np.arange(len(classes)), classes]
-        scores = scores if self.settings.variant == "forks" else np.log(scores)
-        self._fresh_loss -= scores.sum(dtype=np.float64)
+        chances = self.probabilities(outputs)[np.arange(len(classes)), classes]
+        self._fresh_loss -= np.log(chances).sum(dtype=np.float64)
         self._class_counts += np.bincount(classes, minlength=len(self._class_counts))
         if self.learning:
             self.replay.add(states=observations, classes=classes)
@@ -105,10 +109,9 @@ class S2C:
     def take_statistics(self) -> dict[str, float]:
         """Cross-entropy on the episodes since the last call, beside the best constant guess's."""
         samples = self._class_counts.sum()
-        frequencies = self._class_counts[self._class_counts > 0] / samples
         statistics = {
-            "s2c_loss": self._fresh_loss / samples,
-            "s2c_frequency_loss": frequencies @ np.log(1 / frequencies),
+            "s2c_loss": float(self._fresh_loss / samples),
+            "s2c_frequency_loss": frequency_loss(self._class_counts),
         }
         self._class_counts[:], self._fresh_loss = 0, 0.0
         return statistics

@@ -2,12 +2,10 @@ import sys
 
 from srpl.errors import UserError
 from srpl.paper.jobs import DONE, Jobs
-from srpl.paper.study import Study
-from srpl.paper.targets import TARGETS
+from srpl.paper.plan import plan, progress_of, remember
+from srpl.paper.study import TARGET_NAMES, Study
+from srpl.plugins import srpl_command
 from srpl.runs.stored import EVALUATION, RUNS
-
-# Snakemake's own Python, so that no environment needs activating.
-SRPL = [sys.executable, "-m", "srpl"]
 
 
 def or_exit(function, *arguments):
@@ -23,4 +21,5 @@ def inputs_of(target):
     return lambda wildcards: or_exit(jobs.inputs, target)
 
 
-jobs = Jobs(or_exit(Study, config.items()))
+jobs = Jobs(or_exit(Study, config.items()), lambda: workflow.dag_settings.targets)
+SRPL = srpl_command()

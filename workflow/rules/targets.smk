@@ -1,5 +1,5 @@
 # A target declares no output, so it is always rewritten from the runs that --config selects.
-for target in [*TARGETS, "all"]:
+for target in TARGET_NAMES:
 
     rule:
         name:
@@ -15,3 +15,9 @@ for target in [*TARGETS, "all"]:
             command=[*SRPL, "report", target, *jobs.config_arguments()],
         shell:
             "{params.command:q} 2>&1 | tee {log:q}"
+
+
+onstart:
+    if jobs.training:
+        remember(jobs.training, jobs.study, workflow.cores)
+        print(plan(progress_of(jobs.study, jobs.training), workflow.cores), file=sys.stderr)

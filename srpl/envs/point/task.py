@@ -69,6 +69,11 @@ class PointTask(BatchedTask):
         self._look(range(self.count))
         return result
 
+    def picture(self, index: int) -> np.ndarray:
+        from srpl.envs.point.sketch import sketch
+
+        return sketch(self.worlds[index])
+
     def close(self) -> None:
         if self._camera:
             self._camera.close()

@@ -8,7 +8,7 @@ from srpl.envs.base import BatchedTask, Step
 from srpl.envs.registry import TASKS
 from srpl.reference.checks.finding import Finding
 from srpl.reference.policies import trained_policy
-from srpl.runs.evaluate import play_episode, saved_actor
+from srpl.runs.evaluate import play_episode, saved_agent
 from srpl.runs.resolve import resolve
 from srpl.runs.state import Arrays
 
@@ -23,7 +23,7 @@ def play_both_policies(
     def act_at_random(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
         return rng.standard_normal((1, task.action_size))
 
-    trained = saved_actor(resolve(name, "CPO"), trained_policy(name), task, sample=True)
+    trained = saved_agent(resolve(name, "CPO"), trained_policy(name), task).actor(sample=True)
     return {
         "random": np.array([play_episode(task, act_at_random, rng) for _ in range(count)]),
         "trained": np.array([play_episode(task, trained, rng) for _ in range(count)]),

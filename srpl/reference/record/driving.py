@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from srpl.envs.adapter import GymnasiumTask
 from srpl.envs.driving.driver import drive
 from srpl.reference.checks.driving import fingerprint
-from srpl.reference.stock import StockMetaDrive, StockTask
+from srpl.reference.stock import StockMetaDrive
 from srpl.runs.state import Arrays
 
 
 def traces(name: str, full: bool) -> Arrays:
     # By default MetaDrive reuses objects, which makes an episode depend on those before it.
-    task = StockTask(StockMetaDrive(force_destroy=True))
+    task = GymnasiumTask([StockMetaDrive(force_destroy=True)])
     rng, recording = np.random.default_rng(0), {}
     for scenario in range(40 if full else 6):
         task.reset(0, rng, {"scenario": scenario})

@@ -1,0 +1,212 @@
+"""Sweeps, plugins, planning and the report, as a researcher or reviewer meets them."""
+
+import codecs
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from conftest import PROJECT, run_srpl
+from PIL import Image
+
+from srpl.errors import UserError
+from srpl.paper.claims import CLAIMS
+from srpl.paper.study import Study
+from srpl.paper.targets import TARGETS
+from srpl.report.overview import write_overview
+from srpl.report.results import Library, Results
+from srpl.report.tables import write_table
+from srpl.runs.folder import RunFolder
+from srpl.runs.resolve import resolve
+
+SWEEP = """\
+envs: [Hopper]
+algos: [CPO]
+seeds: [0, 1]
+set:
+  steps: 1000000
+  normalise_costs: false
+  s2c.learning_rate: 0.00001
+vary:
+  s2c.horizon: [20, 40]
+"""
+AS_TYPED = """\
+Envs: hopper-v4
+ALGOS:
+  - cpo
+seeds: 0,1  # two
+set: {Steps: 1e6, normalise-costs: No, s2c: {learning_rate: 1e-5}}
+vary:
+  s2c.horizon: 20, 40
+"""
+
+
+def sweep_runs(path, contents):
+    path.write_bytes(contents)
+    study = Study([("sweep", str(path))])
+    return study.runs(*study.find_targets("sweep"))
+
+
+def test_a_sweep_as_typed_and_saved_means_what_the_clean_one_does(tmp_path):
+    clean = sweep_runs(tmp_path / "a.yaml", SWEEP.encode())
+    assert [(run.method, run.s2c and run.s2c.horizon) for run in clean[::2]] == [
+        ("CPO", None),
+        ("SR-CPO", 20),
+        ("SR-CPO", 40),
+    ]
+    windows = AS_TYPED.replace("\n", "\r\n")
+    for saved in (codecs.BOM_UTF8 + windows.encode(), windows.encode("utf-16")):
+        assert sweep_runs(tmp_path / "b.yaml", saved) == clean
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("vary", "very", "did you mean vary"),
+        ("steps", "stpes", "did you mean steps"),
+        ("seeds", "envs", "envs is given twice"),
+        ("s2c.horizon", "pid.kp", "applies to none"),
+        ("[20, 40]", "[1,000]", "without them"),
+        ("[20, 40]", "[20, 40", "line"),
+        ("[20, 40]", str(list(range(4, 4004, 4))), "at most 1000"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_sweep_is_refused_by_name(tmp_path, old, new, message):
+    with pytest.raises(UserError, match=message):
+        sweep_runs(tmp_path / "a.yaml", SWEEP.replace(old, new).encode())
+
+
+def test_a_plugins_task_and_algorithm_join_a_table_and_edits_retrain(snakemake):
+    folder = snakemake.folder
+    for name in ("ledge.py", "ledge.yaml"):
+        shutil.copy(PROJECT / "examples" / name, folder)
+    command = ["--cores=2", "sweep", "--config", "sweep=ledge.yaml", "algos=FixedPenalty"]
+    result = snakemake(*command)
+    assert result.returncode == 0 and "9 training job(s): 0 done" in result.stderr
+    table = pd.read_csv(folder / "paper_figures/custom/ledge.csv")
+    returns = table[table.metric == "return"]
+    assert returns["mean"].min() > 20 and returns.low_95.notna().tolist() == [False, True, True]
+    assert "9 done, 0 to go" in run_srpl("status", cwd=folder).stdout
+
+    run = next(folder.glob("results/runs/Ledge/SR-*/*"))
+    assert "--plugin" in run_srpl("evaluate", run).stderr
+    assert (
+        "cross-entropy"
+        in run_srpl("--plugin", folder / "ledge.py", "evaluate", run, "--episodes=2").stdout
+    )
+    with (folder / "ledge.py").open("a") as plugin:
+        plugin.write("# edited\n")
+    assert "0 done, 9 to go" in run_srpl("status", cwd=folder).stdout
+
+
+def test_status_shows_running_and_failed_runs_and_the_report_shows_the_diverged(tmp_path):
+    running, diverged = (resolve("PointGoal1", "CPO", seed=seed) for seed in (0, 1))
+    folders = [RunFolder(tmp_path / "results/runs" / run.name, run) for run in (running, diverged)]
+    with folders[1].claimed():
+        folders[1].note_divergence("NaN")
+    with folders[0].claimed():
+        for epoch in range(250):
+            folders[0].log({"steps": epoch})
+        lines = run_srpl("status", "table1", "--cores=4", cwd=tmp_path).stdout.splitlines()
+    assert lines[0].split() == ["running", "50%", running.name]
+    assert lines[1].startswith("failed") and lines[1].endswith(f"{diverged.name}.train.log")
+    assert "160 to go" in lines[2] and "on 4 core(s)" in lines[3]
+    assert (
+        "DIVERGED: CPO on PointGoal1, seed 1." in run_srpl("report", "table1", cwd=tmp_path).stdout
+    )
+
+
+def test_users_text_stays_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    name, library = "<b>a_b&c%", Library(Study())
+    results = Results(library, TARGETS["controls"])
+    write_table(results, pd.DataFrame({"method": [name, "=1+1", "a,b"]}), [["Method"], [name]], "")
+    results.cells[0].runs.append(None)  # so that the report shows it
+    write_overview(library, [results])
+    assert pd.read_csv(results.path(".csv")).method.tolist() == [name, "'=1+1", "a,b"]
+    assert r"\textless{}b\textgreater{}a\_b\&c\%" in results.path(".tex").read_text()
+    page = results.path(".md").with_name("report.html").read_text()
+    assert "&lt;b&gt;a_b&amp;c%" in page and "<b>" not in page and "http" not in page
+
+
+def test_every_claim_compares_what_it_says():
+    by_text = {claim.text: claim for claim in CLAIMS}
+    assert len(by_text["SRPL lowers cost"].contrasts) == 16
+    assert len(by_text["Along the trade-off, SRPL fails less"].contrasts) == 16
+    labels = {
+        text: [contrast.label for contrast in claim.contrasts] for text, claim in by_text.items()
+    }
+    assert labels["Resets add failures"] == ["Island: DQN against DQN + resets"]
+    assert labels["SRPL beats a scalar (v1)"] == ["PointGoal1: v3: SRPL against v1: scalar"]
+    assert labels["Smaller bins lower cost"][0].endswith("bin size 1 against bin size 4")
+    assert labels["Horizons near 50 cost less than short ones"][0].endswith(
+        "horizon 40 against horizon 10"
+    )
+    assert all(
+        "fine-tuned against SR-CPO, S2C frozen" in label
+        for label in labels["Fine-tuning it improves return further"]
+    )
+    weights = {
+        (s.changes["sensor"], s.srpl): w
+        for w, s in by_text["SRPL matters more with cameras"].contrasts[0].terms
+    }
+    assert (weights["lidar", True], weights["rgb", True], weights["depth", False]) == (
+        -1,
+        0.5,
+        -0.5,
+    )
+
+
+def test_audit_finds_what_a_careful_reader_would():
+    printed = run_srpl("audit").stdout
+    for finding in (
+        "32 of its 32",
+        "10 significant",
+        "0 after Holm",
+        "6.25 ± 3.28",
+        "80.31%",
+        "7.45%",
+        "0.12 ± 0.29",
+    ):
+        assert finding in printed
+
+
+def test_evaluate_scores_s2c_and_draws_an_episode_and_tensorboard_gets_the_log(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    run = tmp_path / "run"
+    trained = run_srpl(
+        "train", "--env=Island", "--algo=SR-DQN", "--steps=10k", "--tensorboard", "--out", run
+    )
+    assert trained.returncode == 0, trained.stderr
+    events = (
+        EventAccumulator(str(run / "tensorboard"), {"tensors": 0})
+        .Reload()
+        .Tensors("episode_return")
+    )
+    assert [event.step for event in events] == pd.read_csv(run / "progress.csv").steps.tolist()
+    for name in ("episode.png", "episode.gif"):
+        run_srpl(
+            "evaluate",
+            run,
+            "--episodes=5",
+            "--picture",
+            tmp_path / name,
+            "--out",
+            tmp_path / "scores.json",
+        )
+        assert Image.open(tmp_path / name).format == name[-3:].upper()
+    scores = json.loads((tmp_path / "scores.json").read_text())
+    assert sum(group["states"] for group in scores["s2c"]["bins"]) == pytest.approx(
+        5 * scores["mean"]["episode_length"]
+    )
+
+
+def test_the_stable_baselines_example_learns():
+    printed = subprocess.check_output(
+        [sys.executable, PROJECT / "examples/sb3_ppo.py", "8000"], text=True
+    )
+    assert float(printed.split()[-1]) > 100  # a random policy earns about 20
