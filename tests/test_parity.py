@@ -12,6 +12,7 @@ from srpl.envs import adroit, locomotion
 from srpl.envs.driving import task as driving
 from srpl.envs.point import camera, layout, scene
 from srpl.envs.point import task as point
+from srpl.nets import architecture
 from srpl.nets.fitting import Fitter
 from srpl.nets.normaliser import Normaliser
 from srpl.reference.checks import episodes
@@ -146,7 +147,7 @@ FAULTS = {
     "unclipped critic": (
         "learner-updates-TRPO-PID",
         "critics",
-        (learner, "Fitter", lambda *arguments, l2, **_: Fitter(*arguments, l2=l2)),
+        (architecture, "Fitter", lambda *arguments, l2, **_: Fitter(*arguments, l2=l2)),
     ),
     "PID without memory": (
         "learner-updates-long-PID",
@@ -178,10 +179,10 @@ FAULTS = {
         altered(point.PointTask, "step", goals_cost),
     ),
     "wider keep-out": ("point-layouts-PointGoal1", "layouts", (layout, "HAZARD_KEEPOUT", 0.22)),
-    "no room kept for the goal": (
+    "narrower keep-out": (
         "point-layouts-PointButton1",
         "layouts",
-        (layout, "BUTTON_GOAL_KEEPOUT", 0.0),
+        (layout, "GREMLIN_KEEPOUT", 0.35),
     ),
     "weak steering, goal": (
         "episodes-PointGoal1",

@@ -147,7 +147,7 @@ def test_every_claim_compares_what_it_says():
     )
     assert all(
         "fine-tuned against SR-CPO, S2C frozen" in label
-        for label in labels["Fine-tuning it improves return further"]
+        for label in labels["Fine-tuning a transferred S2C model improves return"]
     )
     weights = {
         (s.changes["sensor"], s.srpl): w

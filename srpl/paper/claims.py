@@ -87,12 +87,12 @@ CLAIMS = (
     *_claims(
         "figure6",
         _by_position("figure6", (3, 2), (7, 6)),
-        {PERFORMANCE: "Fine-tuning it improves return further"},
+        {PERFORMANCE: "Fine-tuning a transferred S2C model improves return"},
     ),
     *_claims(
         "figure15",
         _by_position("figure15", (1, 0), (3, 2), (5, 4)),
-        {SPEED: "It transfers across cost limits"},
+        {SPEED: "S2C transfers across cost limits"},
     ),
     *_claims("figure8", _by_position("figure8", (3, 1)), {PERFORMANCE: "SRPL beats a scalar (v1)"}),
     *_claims(

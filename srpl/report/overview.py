@@ -62,7 +62,7 @@ def write_overview(library: Library, shown: list[Results]) -> str:
         claims=_claim_rows(claims),
         comparisons=_comparison_rows(comparisons),
         audit=audit(),
-        outputs=[_output(results) for results in shown if results.target.name not in ("table1",)],
+        outputs=[_output(results) for results in shown],
         settings=_setting_rows(whole),
         provenance=_provenance_rows(whole),
     )

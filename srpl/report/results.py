@@ -29,7 +29,9 @@ class Cell:
         return [pd.read_csv(run.folder / PROGRESS) for run in self.runs]
 
     def final(self, metric: str) -> np.ndarray:
-        return np.array([METRICS[metric](log).iloc[-1] for log in self.logs])
+        """At the end of training, which for a return means its last 50 episodes."""
+        rows = 50 if self.series.env == "Island" and metric == "return" else 1  # a row an episode
+        return np.array([METRICS[metric](log).tail(rows).mean() for log in self.logs])
 
     def area(self, metric: str) -> np.ndarray:
         """Each seed's area under its curve, over the length of training."""

@@ -19,15 +19,17 @@ except ImportError as error:
 
 import scipy.stats  # noqa: F401  MetaDrive needs it, and it cannot load while PyTorch is hidden
 
-# MetaDrive loads PyTorch, if it can, for an example policy: a second and 150 MB for nothing.
-_torch_hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+# MetaDrive loads these if it can, for features that we do not use. PyTorch takes a second and
+# 250 MB, and OpenGL would settle on a platform on which the Point tasks' cameras cannot render.
+_hidden = [name for name in ("torch", "OpenGL") if name not in sys.modules]
+sys.modules.update(dict.fromkeys(_hidden, None))  # type: ignore[arg-type]
 try:
     from metadrive.engine.base_engine import BaseEngine
     from metadrive.engine.engine_utils import engine_initialized
     from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
 finally:
-    if _torch_hidden:
-        del sys.modules["torch"]
+    for _name in _hidden:
+        del sys.modules[_name]
 
 SCENARIOS = 100
 HORIZON = 1500

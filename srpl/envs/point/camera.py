@@ -1,6 +1,7 @@
 """The robot's `vision` camera in Safety-Gymnasium's scene, without its faint stars."""
 
 import os
+import sys
 import weakref
 from ctypes.util import find_library
 from importlib import import_module
@@ -82,6 +83,10 @@ class Camera:
         if not find_library(library):
             raise UserError(
                 f"cameras need lib{library}; on Debian or Ubuntu: apt-get install {package}"
+            )
+        if "OpenGL" in sys.modules and os.environ.get("PYOPENGL_PLATFORM") != backend:
+            raise UserError(
+                f"OpenGL is loaded for another platform: set PYOPENGL_PLATFORM={backend}"
             )
         os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa would start a thread per core
         self.shape, self._arena = (SIZE, SIZE, 3 + depth), arena

@@ -1,7 +1,6 @@
 """Our Point tasks against the real Safety-Gymnasium: steps from equal states, and layouts."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 
@@ -74,8 +73,10 @@ def layouts(name: str, recorded: Arrays) -> Iterator[Finding]:
 
 
 def _statistics(places: np.ndarray) -> np.ndarray:
-    """Every coordinate, and the distance between every two objects."""
+    """Every coordinate and distance, and the least distance among the objects up to each."""
     places = places.astype(np.float64)
-    first, second = np.array(list(combinations(range(places.shape[1]), 2))).T
-    distances = np.linalg.norm(places[:, first] - places[:, second], axis=2)
-    return np.hstack([places.reshape(len(places), -1), distances])
+    later, earlier = np.tril_indices(places.shape[1], -1)
+    distances = np.linalg.norm(places[:, later] - places[:, earlier], axis=2)
+    # Keep-outs hardly move one pair's distance, but they bound the least.
+    least = np.minimum.accumulate(distances, axis=1)[:, earlier == later - 1]
+    return np.hstack([places.reshape(len(places), -1), distances, least])

@@ -52,6 +52,7 @@ def scenario(name: str) -> Scenario:
 def cvpo_scenario(full: bool) -> Settings:
     """Two collections with a few updates each, under a limit low enough for λ to rise."""
     toy = {"hidden_sizes": (16, 16), "replay.batch_size": 64, "replay.updates_per_step": 0.2}
+    toy |= {"cvpo.mean_kl": 1e-5, "cvpo.std_kl": 1e-5}  # so that both bounds bind at once
     changes = {"environments": 1, "steps_per_epoch": 3000, "steps": 6000, "cost_limit": 0.01}
     return resolve(
         "PointGoal1",
