@@ -10,7 +10,7 @@ from srpl.envs.point.proximity import near_box, near_button
 from srpl.envs.point.scene import compile_model
 from srpl.envs.point.task import PointButton1, PointGoal1
 
-# docs/fidelity.md quotes SRPL_POINT_EPISODES=200.
+# docs/fidelity.md quotes SRPL_POINT_EPISODES=100.
 EPISODES = int(os.environ.get("SRPL_POINT_EPISODES", 12))
 STATE = ("robot_pose", "robot_velocity", "box_pose", "box_velocity", "goal")
 
