@@ -1,4 +1,4 @@
-"""`snakemake --cores N TARGET`; docs/targets.md lists the targets and the --config keys."""
+# snakemake --cores N TARGET. docs/targets.md lists the targets and the --config keys.
 
 from snakemake.utils import min_version
 

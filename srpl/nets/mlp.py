@@ -1,7 +1,7 @@
 """The multilayer perceptron, worked through in blocks of rows that stay in the CPU's cache."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,10 +15,10 @@ SMALL_PRODUCT = 1_000_000
 CACHE_LINE = 64
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
+def aligned_zeros(*shape: int, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
     """float32 that starts on a cache line: faster, and sums round the same way in every run."""
     size = math.prod(shape)
-    padded = np.zeros(size + CACHE_LINE // 4, np.float32)
+    padded = allocate(size + CACHE_LINE // 4, np.float32)
     start = -padded.ctypes.data % CACHE_LINE // 4
     return padded[start : start + size].reshape(shape)
 
@@ -39,7 +39,7 @@ class MLP:
         self.absent = np.zeros(0, np.int64)  # the weights that are held at zero
         self.parameters = initial_parameters(pairwise(sizes), rng)
         largest = max(n * m for n, m in pairwise(sizes))
-        self.block = next((rows for rows in (128, 64) if rows * largest <= SMALL_PRODUCT), 512)
+        self.block = next((rows for rows in (128, 64, 48) if rows * largest <= SMALL_PRODUCT), 512)
         self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))
         self.deltas = aligned_zeros(*self.tape.shape)
         transposed, block_gradient, gradient = (
@@ -96,7 +96,7 @@ class Linearisation:
     def __init__(self, network: MLP, inputs: np.ndarray) -> None:
         self._network = network
         (parameters, sizes, relu), block = network.definition, network.block
-        tapes = aligned_zeros(-(-len(inputs) // block), *network.tape.shape)
+        tapes = aligned_zeros(-(-len(inputs) // block), *network.tape.shape, allocate=np.empty)
         self.outputs = np.empty((len(inputs), sizes[-1]), np.float32)
         _record(parameters, sizes, relu, block, inputs, tapes, self.outputs)
         self._pass = (parameters.copy(), sizes, relu, block, inputs, tapes)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from srpl.agents.registry import ALGORITHMS
 from srpl.errors import UserError
 from srpl.paper.jobs import memory_mb
 from srpl.paper.study import Study
@@ -108,10 +107,13 @@ class _Speeds:
             seconds / steps for steps, seconds in self._own[kind] if steps * 10 >= settings.steps
         ]:
             return settings.steps * median(own)
-        on_policy = "transfer" in ALGORITHMS[settings.algo].groups
-        stand_ins = [f"{'SR-' * settings.srpl}CPO", "CPO"] if on_policy else [settings.algo]
-        for method in (settings.method, *stand_ins):
-            if row := self._shipped.get((engine, env, method, sensor)):
+        # Without a timing of its own, a run is taken to be like a near relative.
+        like_cpo = [f"{'SR-' * settings.srpl}CPO", "SR-CPO"] * (settings.algo != "CVPO")
+        relatives = [(env, settings.method), *((env, method) for method in like_cpo)]
+        if env == "PointButton1":
+            relatives.insert(1, ("PointGoal1", settings.method))
+        for task, method in relatives:
+            if row := self._shipped.get((engine, task, method, sensor)):
                 return settings.steps / float(row["steps_per_second"]) + min(
                     float(row["warm_up_seconds"]), settings.steps / 3000
                 )
