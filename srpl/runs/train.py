@@ -73,17 +73,18 @@ def train(
             for name, values in inherited.items():
                 live[name][...] = values
             earlier_seconds = folder.resume(agent.arrays)
-            started = saved = perf_counter()
+            started = perf_counter()
+            due = started + checkpoint_seconds
             on_progress(folder.epochs_logged, {})
             for epoch in range(folder.epochs_logged, settings.epochs):
                 row = _train_and_log(agent, folder, epoch)
                 on_progress(epoch + 1, row)
-                due = perf_counter() - saved >= checkpoint_seconds and epoch + 1 < settings.epochs
-                if due and agent.resumable:
-                    folder.save_checkpoint(
-                        agent.arrays(), earlier_seconds + perf_counter() - started
-                    )
-                    saved = perf_counter()
+                if perf_counter() >= due and agent.resumable and epoch + 1 < settings.epochs:
+                    before = perf_counter()
+                    folder.save_checkpoint(agent.arrays(), earlier_seconds + before - started)
+                    # The largest replays are saved less often, to keep that under 2% of the time.
+                    pause = 60 * (perf_counter() - before) if checkpoint_seconds else 0
+                    due = perf_counter() + max(checkpoint_seconds, pause)
             seconds = earlier_seconds + perf_counter() - started
             costs = {
                 "seconds": round(seconds, 2),
