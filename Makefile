@@ -30,9 +30,10 @@ reference: .venv-reference/installed
 	touch $@
 
 # Needs uv. Pins stay as they are unless pyproject.toml or reference.in rules them out.
-# CUDA's libraries are left to PyTorch, which pins them in the builds that need them.
+# CUDA's libraries go to a file of constraints, so that a CPU build of PyTorch does not bring them.
 LOCK := uv pip compile --quiet --no-header --no-annotate --python-platform linux
 lock:
+	cat workflow/cuda.lock >> requirements.lock
 	$(LOCK) --python-version 3.11 --extra dev pyproject.toml -o requirements.lock
-	sed -i -E '/^(nvidia-|cuda-|triton=)/d' requirements.lock
+	sed -i -E -e '/^(nvidia-|cuda-|triton=)/{w workflow/cuda.lock' -e 'd}' requirements.lock
 	$(LOCK) --python-version 3.10 workflow/reference.in -o workflow/reference.lock

@@ -6,4 +6,5 @@ dependencies:
   - pip
   - pip:
       - --requirement requirements.lock
+      - --constraint workflow/cuda.lock
       - --editable .

@@ -53,6 +53,17 @@ def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
     return [(key.strip(), value.strip()) for key, value in (p.split("=", 1) for p in pairs or [])]
 
 
+@app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
+def run(arguments: Annotated[list[str], Argument(metavar="TARGET")]) -> None:
+    """Build targets in the working folder, on the cores, memory and GPUs that it finds.
+
+    Any of Snakemake's flags may follow, and --slurm submits the runs to a cluster.
+    """
+    from srpl.paper.launch import run_workflow
+
+    raise typer.Exit(0 if run_workflow(arguments) else 1)
+
+
 @app.command()
 def train(
     env: Env,
@@ -68,6 +79,9 @@ def train(
         bool, Option("--tensorboard", help="Also log to RUN_FOLDER/tensorboard.")
     ] = False,
     checkpoint_seconds: Annotated[float, Option(min=0, help="Time between checkpoints.")] = 120,
+    wait: Annotated[
+        bool, Option("--wait", help="If another process is training this run, wait for it.")
+    ] = False,
 ) -> None:
     """Train one run. Started again, it resumes; once complete, it does nothing."""
     from srpl.agents.registry import find_method
@@ -92,7 +106,7 @@ def train(
     from srpl.runs.train import train as train_run
 
     with progress_display(settings, out / "tensorboard" if tensorboard else None) as show:
-        train_run(settings, out, show, checkpoint_seconds, gpu)
+        train_run(settings, out, show, checkpoint_seconds, gpu, wait)
     print(f"{out} is complete")
 
 
@@ -151,10 +165,11 @@ def report(target: Annotated[str, Argument()] = "report", config: Config = None)
 def plan(target: str, config: Config = None, cores: Cores = None) -> None:
     """Estimate a target's jobs, time, memory and disk."""
     from srpl.paper import plan as planning
+    from srpl.paper.machine import usable_cores
     from srpl.paper.study import Study
 
     runs = planning.progress_of(Study(split_pairs(config)), [target])
-    print(planning.plan(runs, cores or len(os.sched_getaffinity(0))))
+    print(planning.plan(runs, cores or usable_cores()))
 
 
 @app.command()
@@ -165,9 +180,10 @@ def status(
 ) -> None:
     """Show running and failed runs, and the time left."""
     from srpl.paper import plan as planning
+    from srpl.paper.machine import usable_cores
     from srpl.paper.study import Study
 
-    request = ([target], {}, len(os.sched_getaffinity(0))) if target else planning.last_request()
+    request = ([target], {}, usable_cores()) if target else planning.last_request()
     names, earlier_config, earlier_cores = request
     runs = planning.progress_of(Study([*earlier_config.items(), *split_pairs(config)]), names)
     print(planning.status(runs, cores or earlier_cores))

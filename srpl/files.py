@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from secrets import token_hex
 from typing import BinaryIO
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.{token_hex(4)}.partial")  # writers may overlap
     try:
         with partial.open("wb") as file:
             yield file
@@ -21,6 +22,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete what killed writers left. Only for a folder that nobody else writes to."""
+    for partial in folder.glob(".*.partial"):
+        partial.unlink()
 
 
 def write_text(path: Path, text: str) -> None:

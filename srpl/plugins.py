@@ -18,6 +18,7 @@ from srpl.envs.registry import TASKS, TaskSpec
 from srpl.errors import UserError
 from srpl.names import fold
 from srpl.origins import Origin, Presets
+from srpl.project import PACKAGE
 from srpl.runs.resolve import canonical_changes
 
 LOADED: list[Path] = []
@@ -63,7 +64,9 @@ def load_plugin(path: Path) -> None:
 
 def srpl_command() -> list[str]:
     """`srpl` under this Python and with these plugins, so no environment needs activating."""
-    return [sys.executable, "-m", "srpl", *(f"--plugin={path}" for path in LOADED)]
+    # -P, or another copy of the package in the working folder would take this one's place.
+    isolated = ["-P"] * (Path.cwd() != PACKAGE.parent)
+    return [sys.executable, *isolated, "-m", "srpl", *(f"--plugin={path}" for path in LOADED)]
 
 
 def _check_name(name: str, taken: Mapping[str, object]) -> None:

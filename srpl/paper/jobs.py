@@ -1,22 +1,22 @@
 """What the Snakefile asks: the files that a target needs, and each job's arguments."""
 
+import math
+import sys
 from collections.abc import Callable, Collection
 from functools import cached_property
+from typing import BinaryIO
 
-from srpl.errors import UserError
+from srpl.paper.estimates import Speeds, memory_mb
+from srpl.paper.plan import plan, progress_of, remember, unfinished
+from srpl.paper.reservation import reserve
 from srpl.paper.study import TARGET_NAMES, Study
 from srpl.runs.resolve import train_arguments
 from srpl.runs.settings import Settings
-from srpl.runs.stored import EVALUATION, RUNS
+from srpl.runs.stored import EVALUATION, RECORD, RUNS
 
 # Snakemake deletes a job's declared outputs, so it is told only of this empty file.
 DONE = "done"
-
-
-def memory_mb(settings: Settings) -> int:
-    if settings.has_camera or (settings.s2c and settings.s2c.variant == "forks"):
-        return 5500
-    return 2000 if settings.env == "SafeMetaDrive" or settings.engine == "reference" else 1200
+DAY_MINUTES = 24 * 60
 
 
 class Jobs:
@@ -25,6 +25,7 @@ class Jobs:
     def __init__(self, study: Study, asked: Callable[[], Collection[str]]) -> None:
         self.study, self._asked = study, asked
         self._known: dict[str, Settings] = {}
+        self._reservation: BinaryIO | None = None
 
     @cached_property
     def training(self) -> list[str]:
@@ -41,14 +42,21 @@ class Jobs:
             for target in self.study.find_targets(each):
                 runs = {run.name: run for run in self.study.runs(target)}
                 self._known |= runs
+                for run in runs:
+                    if not (RUNS / run / RECORD).exists():  # it may have been deleted
+                        for marker in (DONE, EVALUATION):
+                            (RUNS / run / marker).unlink(missing_ok=True)
                 files += [
                     str(RUNS / run / (EVALUATION if target.evaluated else DONE)) for run in runs
                 ]
         return list(dict.fromkeys(files))
 
     def train_arguments(self, run: str) -> list[str]:
-        device = ["--device", "cuda"] * self.gpus(run)
-        return [*train_arguments(self._settings(run)), *device, "--out", str(RUNS / run)]
+        # A job can outlive a killed Snakemake, so the next one waits for it.
+        arguments = [*train_arguments(self._settings(run)), "--wait", "--out", str(RUNS / run)]
+        if seconds := self.study.config.get("checkpoint_seconds"):
+            arguments += ["--checkpoint-seconds", seconds]
+        return arguments + ["--device", "cuda"] * self.gpus(run)
 
     def gpus(self, run: str) -> int:
         return int(self.study.gpu and self._settings(run).has_camera)
@@ -57,19 +65,38 @@ class Jobs:
         source = self._settings(run).transfer.source
         return [str(RUNS / source / DONE)] if source else []
 
-    def memory_mb(self, run: str) -> int:
-        return memory_mb(self._settings(run))
+    def memory_mb(self, run: str, attempt: int) -> int:
+        return memory_mb(self._settings(run)) * attempt
+
+    def minutes(self, run: str, attempt: int) -> int:
+        """A cluster's time limit: twice the estimate, for slower nodes, and time to compile."""
+        settings = self._settings(run)
+        seconds = self._speeds.seconds(settings)
+        minutes = attempt * (10 + math.ceil(2 * seconds / 60)) if seconds else DAY_MINUTES
+        # Many queues refuse more than a day, and our engine resumes in the next attempt.
+        return minutes if settings.engine == "reference" else min(minutes, DAY_MINUTES)
 
     def config_arguments(self) -> list[str]:
         return [f"--config={key}={value}" for key, value in self.study.config.items()]
 
+    def start(self, cores: int) -> None:
+        """Reserve the unfinished runs, and print what they will cost."""
+        if self.training:
+            runs = progress_of(self.study, self.training)
+            self._reservation = reserve(run.settings.name for run in runs if run.state != "done")
+            remember(self.training, self.study, cores)
+            print(plan(runs, cores), file=sys.stderr)
+
+    def explain_failure(self) -> None:
+        if self._reservation:
+            print(unfinished(progress_of(self.study, self.training)), file=sys.stderr)
+
     def _settings(self, run: str) -> Settings:
-        settings = self._known.get(run) or self._every_run.get(run)
-        if settings is None:
-            raise UserError(f"no target needs the run {run} under this --config")
-        return settings
+        """On a cluster's node, Snakemake asks for one run and names no target."""
+        if run not in self._known:
+            self._known[run] = self.study.find_run(run)
+        return self._known[run]
 
     @cached_property
-    def _every_run(self) -> dict[str, Settings]:
-        targets = self.study.find_targets("sweep" if "sweep" in self.study.config else "all")
-        return {run.name: run for target in targets for run in self.study.runs(target)}
+    def _speeds(self) -> Speeds:
+        return Speeds()

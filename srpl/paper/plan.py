@@ -1,27 +1,23 @@
 """What a target will cost, and how far its runs have come."""
 
-import csv
 import heapq
 import json
-from collections import defaultdict
+import shutil
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from srpl.errors import UserError
-from srpl.paper.jobs import memory_mb
+from srpl.files import write_text
+from srpl.paper.estimates import RUN_MEGABYTES, START_SECONDS, Speeds, checkpoint_mb, memory_mb
 from srpl.paper.study import Study
 from srpl.runs.settings import Settings
-from srpl.runs.stored import DIVERGED, LOCK, PROGRESS, RECORD, RUNS, read_record
+from srpl.runs.stored import DIVERGED, LOCK, PROGRESS, RECORD
 
 LOGS = Path("results/logs")
-START_SECONDS = 3  # a job's imports and loading of compiled code
-RUN_MEGABYTES = 0.5
-Kind = tuple[str, str, str, str]
 
 
 class Progress(NamedTuple):
@@ -31,16 +27,11 @@ class Progress(NamedTuple):
     seconds: float | None  # for the whole run, if its speed is known
 
 
-def kind_of(settings: Settings) -> Kind:
-    sensor = settings.sensor if settings.has_camera else ""
-    return settings.engine, settings.env, settings.method, sensor or ""
-
-
 def progress_of(study: Study, names: Iterable[str]) -> list[Progress]:
     targets = [target for name in names for target in study.find_targets(name)]
     study.check(targets)
     runs = {run.name: run for target in targets for run in study.runs(target)}
-    speeds = _Speeds()
+    speeds = Speeds()
     return [
         Progress(run, *_state(study.folder(run), run), speeds.seconds(run)) for run in runs.values()
     ]
@@ -62,7 +53,7 @@ def plan(runs: list[Progress], cores: int) -> str:
     ):
         lines.append(f"Not counted, since no run of theirs has been timed: {', '.join(unknown)}.")
     largest = sorted((memory_mb(run.settings) for run in todo), reverse=True)[:cores]
-    checkpoints = sorted((_replay_megabytes(run.settings) for run in todo), reverse=True)[:cores]
+    checkpoints = sorted((checkpoint_mb(run.settings) for run in todo), reverse=True)[:cores]
     lines.append(
         f"Up to {sum(largest) / 1000:,.1f} GB of memory. "
         f"On disk, about {len(todo) * RUN_MEGABYTES:,.0f} MB "
@@ -72,52 +63,30 @@ def plan(runs: list[Progress], cores: int) -> str:
 
 
 def status(runs: list[Progress], cores: int) -> str:
-    lines = []
-    for run in runs:
-        if run.state in ("running", "interrupted", "failed"):
-            log = f"  see {LOGS / run.settings.name}.train.log" if run.state == "failed" else ""
-            lines.append(f"{run.state:12}{run.share_done:4.0%}  {run.settings.name}{log}")
-    return "\n".join(
-        [
-            *lines,
-            *plan(runs, cores).splitlines()[: -1 if any(r.state != "done" for r in runs) else None],
-        ]
-    )
+    return "\n".join([*_started(runs), *plan(runs, cores).splitlines()[:2]])
 
 
-class _Speeds:
-    """Budgeted steps per second: from this user's finished runs, or else from speeds.csv."""
+def unfinished(runs: list[Progress]) -> str:
+    """The workflow's last words when it fails or is stopped."""
+    lines = _started(runs)
+    if any(run.state == "failed" for run in runs):
+        lines.append("The target `report` writes every output from the runs that did finish.")
+    # A job that finds the disk full may be unable to say so in its log.
+    free = shutil.disk_usage(".").free / 1e6
+    if free < max((2 * checkpoint_mb(run.settings) for run in runs), default=0):
+        lines.append(f"The disk may be full: only {free:,.1f} MB are free.")
+    done = sum(run.state == "done" for run in runs)
+    lines.append(f"{done} of {len(runs)} runs are done. The same command carries on from here.")
+    return "\n".join(lines)
 
-    def __init__(self) -> None:
-        with Path(__file__).with_name("speeds.csv").open(newline="") as file:
-            rows = list(csv.DictReader(file))
-        self._shipped = {(r["engine"], r["env"], r["method"], r["sensor"]): r for r in rows}
-        self._own: dict[Kind, list[tuple[int, float]]] = defaultdict(list)
-        for path in RUNS.glob(f"*/*/*/{RECORD}"):
-            try:
-                record, settings = read_record(path)
-            except UserError:  # it matters only to the targets that use it, and they will say so
-                continue
-            self._own[kind_of(settings)].append((settings.steps, record["seconds"]))
 
-    def seconds(self, settings: Settings) -> float | None:
-        kind = engine, env, _, sensor = kind_of(settings)
-        # Runs much shorter than this one are mostly start-up.
-        if own := [
-            seconds / steps for steps, seconds in self._own[kind] if steps * 10 >= settings.steps
-        ]:
-            return settings.steps * median(own)
-        # Without a timing of its own, a run is taken to be like a near relative.
-        like_cpo = [f"{'SR-' * settings.srpl}CPO", "SR-CPO"] * (settings.algo != "CVPO")
-        relatives = [(env, settings.method), *((env, method) for method in like_cpo)]
-        if env == "PointButton1":
-            relatives.insert(1, ("PointGoal1", settings.method))
-        for task, method in relatives:
-            if row := self._shipped.get((engine, task, method, sensor)):
-                return settings.steps / float(row["steps_per_second"]) + min(
-                    float(row["warm_up_seconds"]), settings.steps / 3000
-                )
-        return next((settings.steps * seconds / steps for steps, seconds in self._own[kind]), None)
+def _started(runs: list[Progress]) -> list[str]:
+    return [
+        f"{run.state:12}{run.share_done:4.0%}  {run.settings.name}"
+        + f"  see {LOGS / run.settings.name}.train.log" * (run.state == "failed")
+        for run in runs
+        if run.state in ("running", "interrupted", "failed")
+    ]
 
 
 def _state(folder: Path, settings: Settings) -> tuple[str, float]:
@@ -143,20 +112,6 @@ def _wall_seconds(jobs: list[float], cores: int) -> float:
     return max(free_at)
 
 
-def _replay_megabytes(settings: Settings) -> float:
-    width = 4 * (4200 if settings.has_camera else 260 if settings.env == "SafeMetaDrive" else 110)
-    s2c = settings.s2c
-    states = (
-        0
-        if not s2c
-        else settings.steps
-        if s2c.variant == "forks"
-        else min(settings.steps, s2c.replay_size)
-    )
-    transitions = min(settings.steps, settings.replay.size) if settings.replay else 0
-    return 1 + width * (states + 2 * transitions) / 1e6
-
-
 def _clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
 
@@ -165,7 +120,7 @@ def remember(names: list[str], study: Study, cores: int) -> None:
     """So that a bare `srpl status` knows what the workflow was last asked for."""
     LOGS.mkdir(parents=True, exist_ok=True)
     request = {"targets": names, "config": study.config, "cores": cores}
-    (LOGS / "request.json").write_text(json.dumps(request))
+    write_text(LOGS / "request.json", json.dumps(request))
 
 
 def last_request() -> tuple[list[str], dict[str, str], int]:

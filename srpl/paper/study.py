@@ -1,7 +1,9 @@
 """One invocation of the workflow: its --config values, checked, and the runs they select."""
 
+import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,15 +18,16 @@ from srpl.paper.targets import TARGETS
 from srpl.reference.environment import reference_command
 from srpl.runs.resolve import adjustable, declarations, resolve
 from srpl.runs.settings import Settings
-from srpl.runs.stored import ARCHIVE, RUNS
+from srpl.runs.stored import ARCHIVE, RUNS, located
 from srpl.runs.values import as_list, dotted, show
 
 OUTPUTS = Path("paper_figures")
 PAPER_SEEDS, SMOKE_SEEDS = (0, 1, 2, 3, 4), (0, 1)
-MAX_SEEDS = 1000
+MAX_SEEDS, MAX_RUNS = 1000, 20_000
+DEFAULT_DEVICE = "SRPL_DEVICE"  # the environment variable that `srpl run` sets if it finds a GPU
 # `all` and `report` write everything, but `report` trains nothing. `sweep` comes from a file.
 TARGET_NAMES = (*TARGETS, "sweep", "report", "all")
-KEYS = ("budget", "source", "envs", "algos", "seeds", "device", "sweep")
+KEYS = ("budget", "source", "envs", "algos", "seeds", "device", "sweep", "checkpoint_seconds")
 
 
 class Study:
@@ -40,7 +43,10 @@ class Study:
                 raise UserError(f"{key} is given twice, as {self.config[key]} and as {show(value)}")
         self.smoke = self._choice("budget", "paper", "smoke") == "smoke"
         self.from_archive = self._choice("source", "runs", "archive") == "archive"
-        self.gpu = self._choice("device", "cpu", "cuda") == "cuda"
+        device = self.config.get("device") or os.environ.get(DEFAULT_DEVICE) or "cpu"
+        self.gpu = lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda"
+        if not re.fullmatch(r"\d+(\.\d*)?", seconds := self.config.get("checkpoint_seconds", "0")):
+            raise UserError(f"checkpoint_seconds takes a number of seconds, not {seconds!r}")
         self._sweep, sweep_seeds = None, ""
         if "sweep" in self.config:
             self._sweep, sweep_seeds = read_sweep(Path(self.config["sweep"]).expanduser())
@@ -71,30 +77,43 @@ class Study:
             and (not self._methods or (series.algo, series.srpl) in self._methods)
         ]
 
-    def settings(self, series: Series) -> list[Settings]:
-        """A series' run for each seed."""
+    def run(self, series: Series, seed: int = 0) -> Settings:
         changes = {
             **series.changes,
             **(series.smoke if self.smoke else {}),
             **self._changes_to(series),
         }
-        sources = [run.name for run in self.settings(series.source)] if series.source else []
-        if sources:
-            changes["transfer.source"] = sources[0]
-        settings = resolve(series.env, series.algo, series.srpl, changes=changes)
+        if series.source:
+            changes["transfer.source"] = self.run(series.source, seed).name
+        settings = resolve(series.env, series.algo, series.srpl, seed, changes)
         if self.smoke and "steps" not in self._changes:
             steps = TASKS[series.env].smoke_epochs * settings.steps_per_epoch
-            settings = settings.model_copy(update={"steps": steps})
+            return settings.model_copy(update={"steps": steps})
+        return settings
+
+    def settings(self, series: Series) -> list[Settings]:
+        """A series' run for each seed. Copying the first is quicker than resolving each."""
+        first = self.run(series)
+        sources = [run.name for run in self.settings(series.source)] if series.source else []
         updates: list[dict[str, Any]] = [{"seed": seed} for seed in self.seeds]
         for update, source in zip(updates, sources, strict=False):
-            update["transfer"] = settings.transfer.model_copy(update={"source": source})
-        return [settings.model_copy(update=update) for update in updates]
+            update["transfer"] = first.transfer.model_copy(update={"source": source})
+        return [first.model_copy(update=update) for update in updates]
 
     def runs(self, target: Target) -> list[Settings]:
         """A target's runs, and those that they transfer from."""
-        chosen = self.series(target)
-        sources = [series.source for series in chosen if series.source]
-        return [run for series in chosen + sources for run in self.settings(series)]
+        return [run for each in _with_sources(self.series(target)) for run in self.settings(each)]
+
+    def find_run(self, name: str) -> Settings:
+        """The run of that name, whichever target it belongs to."""
+        if match := re.fullmatch(r"([^/]+)/([^/]+)/seed(\d+)-\w+", name):
+            targets = self.find_targets("sweep" if self._sweep else "all")
+            for series in _with_sources([s for target in targets for s in target.series]):
+                if (series.env, series.method) == match.group(1, 2):
+                    with suppress(UserError):  # the changes need not suit other targets
+                        if (run := self.run(series, int(match[3]))).name == name:
+                            return run
+        raise UserError(f"no target needs the run {name} under this --config")
 
     def check(self, targets: list[Target]) -> None:
         """Refuse a request that could not be carried out, before any work starts."""
@@ -102,15 +121,25 @@ class Study:
         chosen = [series for target in targets for series in self.series(target)]
         if not chosen and any(target.series for target in targets):
             raise UserError(f"envs and algos select no run of {names}")
+        self.check_size(targets)
         for key in self._changes:
             if not any(key in self._changes_to(series) for series in chosen):
                 raise UserError(f"{key} can change no run of {names}")
-        engines = {self.settings(series)[0].engine for series in chosen}
+        engines = {self.run(series).engine for series in chosen}
         if "reference" in engines and not self.from_archive:
             reference_command()
 
+    def check_size(self, targets: list[Target]) -> None:
+        chosen = _with_sources([series for target in targets for series in self.series(target)])
+        count = len({self.run(series).name for series in chosen}) * len(self.seeds)
+        if count > MAX_RUNS:
+            raise UserError(
+                f"that is {count:,} runs, and the limit is {MAX_RUNS:,}; "
+                "split the request with envs, algos or seeds"
+            )
+
     def folder(self, settings: Settings) -> Path:
-        return (ARCHIVE if self.from_archive else RUNS) / settings.name
+        return (located(ARCHIVE) if self.from_archive else RUNS) / settings.name
 
     @cached_property
     def output_folder(self) -> Path:
@@ -125,9 +154,7 @@ class Study:
     def _alters_settings(self) -> bool:
         every = (series for target in TARGETS.values() for series in target.series)
         try:
-            return any(
-                self.settings(s) != Study().settings(s) for s in every if self._changes_to(s)
-            )
+            return any(self.run(s) != Study().run(s) for s in every if self._changes_to(s))
         except UserError:  # the changes do not even suit some other target
             return True
 
@@ -143,6 +170,10 @@ class Study:
 
     def _choice(self, key: str, *choices: str) -> str:
         return lookup(key, self.config.get(key, choices[0]), {choice: choice for choice in choices})
+
+
+def _with_sources(chosen: list[Series]) -> list[Series]:
+    return chosen + [series.source for series in chosen if series.source]
 
 
 def _seeds(items: list[str]) -> tuple[int, ...]:

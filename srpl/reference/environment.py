@@ -6,17 +6,20 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from srpl.errors import UserError
+from srpl.project import BUNDLE, PROJECT
 
-DEFAULT_PYTHON = Path(__file__).parents[2] / ".venv-reference/bin/python"
+DEFAULT_PYTHON = PROJECT / ".venv-reference/bin/python"
 
 
 def reference_command() -> list[str]:
     """The `srpl` command, run by the reference environment's Python."""
     python = Path(os.environ.get("SRPL_REFERENCE_PYTHON") or DEFAULT_PYTHON)
     if not python.exists():
-        raise UserError(
-            f"the reference environment is missing ({python}); build it with `make reference`"
-        )
+        remedy = "build it with `make reference`"
+        if PROJECT == BUNDLE:
+            lock = PROJECT / "workflow/reference.lock"
+            remedy = f"install {lock} under Python 3.10, and name that in SRPL_REFERENCE_PYTHON"
+        raise UserError(f"the reference environment is missing ({python}); {remedy}")
     return [str(python), "-I", str(Path(__file__).with_name("launch.py"))]
 
 

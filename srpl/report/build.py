@@ -11,6 +11,7 @@ from srpl.report.style import STYLE
 
 def build(study: Study, name: str) -> None:
     targets, library = study.find_targets(name), Library(study)
+    study.check_size(targets)
     # Every log is checked before any output is replaced.
     loaded = [
         Results(library, target) for target in targets if study.series(target) or not target.series

@@ -189,7 +189,7 @@ def _setting_rows(whole: Results) -> Rows:
     """Each value that a setting takes, with its origin and where it is used."""
     users: dict[tuple[str, str, str], set[tuple[str, str]]] = defaultdict(set)
     for cell in whole.cells:
-        settings = whole.study.settings(cell.series)[0]
+        settings = whole.study.run(cell.series)
         values = flatten(settings)
         for key, origin in origins(settings).items():
             swept = origin.value == "user" and key not in cell.changed

@@ -54,7 +54,7 @@ class Library:
                     raise UserError(f"{folder} holds a run with other settings; move it away")
             elif (folder / DIVERGED).exists():
                 diverged.append(settings.seed)
-        paper, ours = flatten(Study().settings(series)[0]), flatten(planned[0])
+        paper, ours = flatten(Study().run(series)), flatten(planned[0])
         ignored = ("seed", "transfer.source")  # another seed has another source
         changed = {
             key: show(ours[key])
@@ -92,9 +92,7 @@ class Results:
             notes.append(f"Seeds {', '.join(map(str, self.study.seeds))}.")
         found = len({run.folder for cell in self.cells for run in cell.runs})
         unselected = len(self.target.series) - len(self.cells)
-        planned = (
-            len({self.study.settings(cell.series)[0].name for cell in self.cells}) + unselected
-        )
+        planned = len({self.study.run(cell.series).name for cell in self.cells}) + unselected
         if found < planned * len(self.study.seeds):
             notes.append(f"PARTIAL: {found} of {planned * len(self.study.seeds)} runs.")
         diverged = {

@@ -11,7 +11,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from srpl.errors import UserError
-from srpl.files import replacing, write_text
+from srpl.files import remove_leftovers, replacing, write_text
 from srpl.runs.resolve import origins
 from srpl.runs.settings import METHOD_VERSION, Settings, flatten
 from srpl.runs.state import Arrays, restore
@@ -36,16 +36,18 @@ class RunFolder:
         self._lines: list[str] = []
 
     @contextmanager
-    def claimed(self) -> Iterator[None]:
+    def claimed(self, wait: bool = False) -> Iterator[None]:
         """Hold the folder for this run. The system frees the lock if the process is killed."""
         self._refuse_other_contents()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            held = FileLock(self.path / LOCK).acquire(timeout=1)  # `srpl status` holds it briefly
+            # Never less than a second, since `srpl status` holds it briefly.
+            held = FileLock(self.path / LOCK).acquire(-1 if wait else 1, poll_interval=0.2)
         except Timeout:
             raise UserError(f"another process is training in {self.path}") from None
         with held:
             self._refuse_other_contents()
+            remove_leftovers(self.path)
             if not (self.path / SETTINGS).exists():
                 self._write_record(SETTINGS, {})
             yield

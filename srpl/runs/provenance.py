@@ -1,18 +1,17 @@
 """What a run was made with: code, packages and hardware."""
 
 import platform
-import subprocess
 from importlib.metadata import distributions
-from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_info
+
+from srpl.project import commit
 
 PACKAGES = {
     "gymnasium", "gymnasium-robotics", "llvmlite", "metadrive-simulator", "mujoco", "numba",
     "numpy", "omnisafe", "panda3d", "safety-gymnasium", "scipy", "srpl-repro", "torch",
 }  # fmt: skip
-PROJECT = Path(__file__).parents[2]
 
 
 def provenance() -> dict[str, Any]:
@@ -29,19 +28,6 @@ def provenance() -> dict[str, Any]:
         "cpu": cpu(),
         "blas": sorted(blas),
     }
-
-
-def commit() -> str | None:
-    """The checkout's commit, with -dirty if the package's source differs. None if installed."""
-    if not (PROJECT / ".git").exists():
-        return None
-
-    def git(*arguments: str) -> str:
-        return subprocess.run(["git", *arguments], cwd=PROJECT, capture_output=True).stdout.decode()
-
-    head = git("rev-parse", "HEAD").strip()
-    edited = git("--no-optional-locks", "status", "--porcelain", "srpl")
-    return (head + "-dirty" * bool(edited)) or None
 
 
 def cpu() -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from srpl.errors import UserError
+from srpl.project import PROJECT
 from srpl.runs.resolve import from_flat
 from srpl.runs.settings import Settings
 
@@ -24,6 +25,11 @@ RECORD = "run.json"
 EVALUATION = "evaluation.json"
 DIVERGED = "diverged.txt"
 LOCK = ".lock"
+
+
+def located(path: Path) -> Path:
+    """Where the working folder has no results/archive, paths in it lead to the package's own."""
+    return PROJECT / path if path.is_relative_to(ARCHIVE) and not ARCHIVE.exists() else path
 
 
 def sha256(path: Path) -> str:
@@ -59,6 +65,7 @@ class StoredRun:
 
     @classmethod
     def open(cls, folder: Path) -> "StoredRun":
+        folder = located(folder)
         if not (folder / RECORD).exists():
             raise UserError(f"{folder} holds no complete run: it has no {RECORD}")
         run = cls(folder, *read_record(folder / RECORD))

@@ -51,6 +51,7 @@ def train(
     on_progress: Callable[[int, Mapping[str, float]], None] = lambda epochs, row: None,
     checkpoint_seconds: float = CHECKPOINT_SECONDS,
     gpu: bool = False,
+    wait: bool = False,
 ) -> bool:
     """Train until the run is complete. False if it already was.
 
@@ -64,7 +65,7 @@ def train(
             "device cuda is for camera runs; these small networks train on one CPU core"
         )
     inherited = inherit(settings)
-    with on_gpu() if gpu else nullcontext() as gpu_name, folder.claimed(), threadpool_limits(1):
+    with on_gpu() if gpu else nullcontext() as gpu_name, folder.claimed(wait), threadpool_limits(1):
         if folder.is_complete():  # another process may have finished it meanwhile
             return False
         with closing(build_agent(settings)) as agent:

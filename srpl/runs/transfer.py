@@ -6,7 +6,7 @@ from srpl.agents.registry import ALGORITHMS
 from srpl.errors import UserError
 from srpl.runs.settings import Settings, flatten
 from srpl.runs.state import Arrays
-from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun
+from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun, located
 
 # These give a network's inputs and outputs their meaning, so they must agree.
 SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
@@ -18,7 +18,7 @@ def inherit(settings: Settings) -> Arrays:
     transfer = settings.transfer
     if transfer.source is None:
         return {}
-    folders = [root / transfer.source for root in (Path(), RUNS, ARCHIVE)]
+    folders = [located(root / transfer.source) for root in (Path(), RUNS, ARCHIVE)]
     source = StoredRun.open(next((f for f in folders if (f / RECORD).exists()), folders[0]))
     _check_compatible(source, settings)
     weights = source.weights()

@@ -2,17 +2,16 @@ import sys
 
 from srpl.errors import UserError
 from srpl.paper.jobs import DONE, Jobs
-from srpl.paper.plan import plan, progress_of, remember
 from srpl.paper.study import TARGET_NAMES, Study
 from srpl.plugins import srpl_command
 from srpl.runs.stored import EVALUATION, RUNS
 
 
 def or_exit(function, *arguments):
-    """Snakemake would bury a UserError's one line in a traceback."""
+    """Snakemake would bury an error's one line in a traceback."""
     try:
         return function(*arguments)
-    except UserError as error:
+    except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)
 

@@ -15,7 +15,8 @@ rule train_run:
         "../../environment.yml"
     threads: 1
     resources:
-        mem_mb=lambda wildcards: jobs.memory_mb(wildcards.run),
+        mem_mb=lambda wildcards, attempt: jobs.memory_mb(wildcards.run, attempt),
+        runtime=lambda wildcards, attempt: jobs.minutes(wildcards.run, attempt),
         gpu=lambda wildcards: jobs.gpus(wildcards.run),
     params:
         command=lambda wildcards: [*SRPL, "train", *or_exit(jobs.train_arguments, wildcards.run)],
@@ -32,6 +33,9 @@ rule evaluate_policy:
         "results/logs/{run}.evaluate.log",
     conda:
         "../../environment.yml"
+    resources:
+        mem_mb=lambda wildcards, attempt: jobs.memory_mb(wildcards.run, attempt),
+        runtime=lambda wildcards, attempt: 15 * attempt,
     params:
         command=[*SRPL, "evaluate"],
         folder=subpath(output[0], parent=True),

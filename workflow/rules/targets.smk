@@ -18,6 +18,9 @@ for target in TARGET_NAMES:
 
 
 onstart:
-    if jobs.training:
-        remember(jobs.training, jobs.study, workflow.cores)
-        print(plan(progress_of(jobs.study, jobs.training), workflow.cores), file=sys.stderr)
+    limits = workflow.resource_settings  # a cluster limits jobs, and a machine cores
+    or_exit(jobs.start, min(filter(None, [limits.cores, limits.nodes])))
+
+
+onerror:
+    jobs.explain_failure()
