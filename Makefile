@@ -3,7 +3,11 @@ REFERENCE_PYTHON ?= python3.10
 CORES ?= $(shell nproc)
 BIN := .venv/bin
 
-.PHONY: demo test setup reference lock
+# For podman: make image ENGINE="podman --runtime runc"
+ENGINE ?= docker
+BUILD_FLAGS ?=
+
+.PHONY: demo test setup reference image image-test lock
 
 demo: setup
 	$(BIN)/snakemake table1 --cores $(CORES) --quiet rules host --config budget=smoke
@@ -19,6 +23,12 @@ test: setup
 setup: .venv/installed
 
 reference: .venv-reference/installed
+
+image:
+	$(ENGINE) build $(BUILD_FLAGS) --tag srpl-repro .
+
+image-test: image setup
+	SRPL_CONTAINER_ENGINE="$(ENGINE)" $(BIN)/pytest tests/test_image.py
 
 .venv/installed: requirements.lock pyproject.toml
 	workflow/create-environment "$(PYTHON)" 3.11 .venv requirements.lock

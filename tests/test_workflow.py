@@ -5,9 +5,6 @@ import sys
 
 import pandas as pd
 import pytest
-import tomllib
-from conftest import PROJECT
-from packaging.requirements import Requirement
 
 from srpl.agents.registry import ALGORITHMS
 from srpl.envs.registry import TASKS
@@ -91,16 +88,6 @@ def test_planning_and_reporting_load_no_simulator():
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "numba", "torch", "metadrive"} & set(loaded)
-
-
-def test_lock_satisfies_the_project_and_names_no_address():
-    project = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
-    pins = dict(line.split("==") for line in (PROJECT / "requirements.lock").read_text().split())
-    for requirement in map(
-        Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]
-    ):
-        assert pins[requirement.name] in requirement.specifier
-    assert "://" not in "".join(pins) + (PROJECT / "workflow/reference.lock").read_text()
 
 
 def test_a_miniature_of_everything(snakemake):

@@ -55,9 +55,11 @@ class Speeds:
 
 
 def memory_mb(settings: Settings) -> int:
-    if settings.has_camera or (settings.s2c and settings.s2c.variant == "forks"):
-        return 5500
-    return 2000 if settings.env == "SafeMetaDrive" or settings.engine == "reference" else 1200
+    """With room for the two Snakemake processes that run beside a job on a cluster's node."""
+    program = 800 + 500 * (settings.env == "SafeMetaDrive") + 1000 * (settings.engine != "fast")
+    if settings.has_camera:
+        program += 500 + settings.steps_per_epoch // 20
+    return program + round(checkpoint_mb(settings))
 
 
 def checkpoint_mb(settings: Settings) -> float:

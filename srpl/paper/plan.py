@@ -67,7 +67,7 @@ def status(runs: list[Progress], cores: int) -> str:
 
 
 def unfinished(runs: list[Progress]) -> str:
-    """The workflow's last words when it fails or is stopped."""
+    """The workflow's last words when a job has failed."""
     lines = _started(runs)
     if any(run.state == "failed" for run in runs):
         lines.append("The target `report` writes every output from the runs that did finish.")

@@ -16,6 +16,7 @@ from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
 MAX_POINTS = 100
+LOG_X_EPOCHS = 10  # shorter runs get a linear axis
 Styles = dict[str, dict[str, Any]]
 
 
@@ -64,6 +65,11 @@ def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
         for axes, choose in zip(column, rows, strict=True):
             curves = draw_panel(axes, cells, choose(cells[0].series.env), styles)
             plotted += [curve.assign(panel=title) for curve in curves]
+    if len({cell.series.env for cell in results.cells}) == 1:  # so that panels compare
+        drawn = [axes for axes in grid[0] if axes.lines]
+        limits = [limit for axes in drawn for limit in axes.get_ylim()]
+        for axes in drawn:
+            axes.set_ylim(min(limits), max(limits))
     add_legend(figure, results, styles)
     numbers = pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"])
     note = (
@@ -107,7 +113,7 @@ def draw_panel(
     if not drawn:
         mark_not_run(axes)
         return []
-    curves = [curve_of(cell, x, quantity.column) for cell in drawn]
+    curves = [curve_of(cell, x, quantity) for cell in drawn]
     for cell, curve in zip(drawn, curves, strict=True):
         style = styles[cell.series.name]
         axes.plot(curve[x], curve["mean"], marker="." if len(curve) < 5 else "", **style)
@@ -120,7 +126,7 @@ def draw_panel(
     means = np.concatenate([curve["mean"] for curve in curves])
     if quantity.log_y and means.min() > 0 and means.max() > 10 * means.min():
         axes.set(yscale="log", ylim=(means.min() / 1.3, means.max() * 1.5))
-    if quantity.log_x and len(curves[0]) > 10:
+    if quantity.log_x and len(drawn[0].logs[0]) > LOG_X_EPOCHS:
         axes.set_xscale("log")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return curves
@@ -131,10 +137,14 @@ def mark_not_run(axes: Axes) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def curve_of(cell: Cell, x: str, column: str) -> pd.DataFrame:
+def curve_of(cell: Cell, x: str, quantity: Quantity) -> pd.DataFrame:
     """Each point is a window of epochs: its mean, or for a running total its last value."""
+    column = quantity.column
     by_seed = pd.concat([log[column] for log in cell.logs], axis=1)
-    windows = np.arange(len(by_seed)) // -(-len(by_seed) // MAX_POINTS)
+    epochs = np.arange(len(by_seed))
+    windows = epochs // -(-len(epochs) // MAX_POINTS)
+    if quantity.log_x and len(epochs) > LOG_X_EPOCHS:  # equally wide on the page
+        windows = np.ceil(np.log1p(epochs) / np.log(len(epochs)) * MAX_POINTS / 2 - 1e-9)
     by_seed = by_seed.groupby(windows).agg("last" if column == "total_cost" else "mean")
     return pd.DataFrame(
         {
@@ -161,4 +171,4 @@ def describe_runs(results: Results) -> str:
         else f"{EngFormatter(sep='')(run.steps)} steps"
         for run in runs
     )
-    return f"{' or '.join(map(str, counts))} seed(s) of {' or '.join(lengths)}."
+    return f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])} of {' or '.join(lengths)}."

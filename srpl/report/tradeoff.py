@@ -56,7 +56,9 @@ def write(results: Results) -> None:
                 mark_not_run(axes)
             for method, points in shown.groupby("method"):
                 style = styles[str(method)]
-                axes.plot(points["failures"], points["return"], marker="o", markersize=3, **style)
+                srpl = str(method).startswith("SR-")
+                marker = {"marker": "o", "markersize": 4, "markerfacecolor": None if srpl else "w"}
+                axes.plot(points["failures"], points["return"], **marker, **style)
                 for _, point in points.fillna(0).iterrows():
                     centre, size = (
                         point[["failures", "return"]],
@@ -68,11 +70,14 @@ def write(results: Results) -> None:
                     axes.annotate(
                         f"{point['swept']:g}",
                         tuple(centre),
-                        (3, 3),
+                        (3, 4 if srpl else -9),
                         textcoords="offset points",
                         fontsize=7,
                     )
             axes.autoscale_view()
     add_legend(figure, results, styles)
-    note = "Points are means over seeds, labelled with the swept value; ellipses reach ±1 sd."
+    note = (
+        "Points are means over seeds, filled for SRPL and labelled with the swept value; "
+        "ellipses reach ±1 sd."
+    )
     save(figure, results, numbers, f"{describe_runs(results)} {note}")

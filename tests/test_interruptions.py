@@ -1,0 +1,117 @@
+"""No lost work and no wrong table, whatever happens to a workflow."""
+
+import os
+import resource
+import signal
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+from conftest import SRPL, run_srpl
+from interrupting import REQUEST, survives
+
+from srpl.errors import UserError
+from srpl.paper.reservation import reserve
+from srpl.paper.study import Study
+from srpl.paper.targets import TARGETS
+from srpl.runs.folder import RunFolder
+from srpl.runs.resolve import resolve, train_arguments
+
+CONFIG = {"envs": "Hopper", "algos": "SR-CPO", "seeds": "0-1", "steps": 1000}
+CONFIG |= {"steps_per_epoch": 1000, "environments": 1}
+GRID = ["--cores=1", "figure12", "--config", *(f"{key}={value}" for key, value in CONFIG.items())]
+FIRST, SECOND = (run.name for run in Study(CONFIG.items()).runs(TARGETS["figure12"]))
+
+
+def ctrl_c(process):
+    os.killpg(process.pid, signal.SIGINT)
+
+
+def kill_snakemake(process):
+    process.kill()
+
+
+def kill_a_job(process):
+    with suppress(psutil.Error):
+        for child in psutil.Process(process.pid).children(recursive=True):
+            if "train" in child.cmdline():
+                return child.kill()
+    return False
+
+
+def test_the_same_command_carries_on_after_any_stop(tmp_path):
+    def start(folder):
+        return subprocess.Popen(
+            [*SRPL, "run", *REQUEST],
+            cwd=folder,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    stops = int(os.environ.get("SRPL_STOPS", 3))
+    survives(start, [kill_snakemake, ctrl_c, kill_a_job], stops, tmp_path)
+
+
+def test_damage_to_one_run_is_named_and_spares_the_others(snakemake):
+    runs, numbers = snakemake.folder / "results/runs", "paper_figures/custom/figure12.csv"
+    with RunFolder(runs / FIRST, Study(CONFIG.items()).find_run(FIRST)).claimed():
+        (runs / FIRST / "checkpoint.npz").write_bytes(b"PK\3\4 cut short")
+    failed = snakemake(*GRID)
+    assert failed.returncode != 0 and "checkpoint.npz is damaged" in failed.stderr
+    assert f"{FIRST}  see results/logs/" in failed.stderr and "1 of 2 runs" in failed.stderr
+    assert (runs / SECOND / "run.json").exists() and not (snakemake.folder / numbers).exists()
+
+    (runs / FIRST / "checkpoint.npz").unlink()
+    log = runs / SECOND / "progress.csv"
+    whole = log.read_bytes()
+    log.write_bytes(whole[:-20])
+    refused = snakemake(*GRID)
+    assert refused.returncode != 0 and f"{SECOND}/progress.csv is missing or dam" in refused.stdout
+    assert not (snakemake.folder / numbers).exists()
+
+    (runs / SECOND / "run.json").unlink()  # Snakemake's own marker is still there
+    assert snakemake(*GRID).returncode == 0 and log.read_bytes() == whole
+    assert (snakemake.folder / numbers).read_text().count("PARTIAL: 2 of 24 runs") == 2
+
+
+def test_a_second_workflow_may_train_only_other_runs(snakemake, monkeypatch):
+    monkeypatch.chdir(snakemake.folder)
+    with reserve([SECOND, *(f"other{number}" for number in range(5000))]):
+        refused = snakemake(*GRID)
+        assert refused.returncode != 0 and f"already training {SECOND}" in refused.stderr
+        assert not list(snakemake.folder.glob("results/runs/*/*"))
+        assert snakemake(*GRID, "seeds=0").returncode == 0
+
+
+def test_a_job_waits_for_one_that_outlived_its_workflow(tmp_path):
+    settings = Study(CONFIG.items()).find_run(FIRST)
+    with RunFolder(tmp_path, settings).claimed():
+        job = subprocess.Popen(
+            [*SRPL, "train", *train_arguments(settings), "--wait", "--out", tmp_path]
+        )
+        with pytest.raises(subprocess.TimeoutExpired):
+            job.wait(4)
+        (tmp_path / ".checkpoint.npz.0a1b2c3d.partial").write_text("half written")
+    assert job.wait() == 0 and (tmp_path / "run.json").exists()
+    assert not list(tmp_path.glob(".*.partial"))
+
+
+def test_a_write_that_finds_no_room_keeps_the_last_checkpoint(tmp_path):
+    changes = {"steps": 12_000, "steps_per_epoch": 1000, "environments": 1}
+    command = ["train", *train_arguments(resolve("PointGoal1", "CPO", True, changes=changes))]
+    assert run_srpl(*command, "--out", tmp_path / "roomy").returncode == 0
+    command += ["--checkpoint-seconds=0", "--out", tmp_path / "tight"]
+    full = run_srpl(  # the replay outgrows the limit midway
+        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20))
+    )
+    assert full.returncode != 0 and "checkpoint.npz: File too large" in full.stderr
+    assert "resuming from" in run_srpl(*command).stderr
+    roomy, tight = ((tmp_path / name / "weights.npz").read_bytes() for name in ("roomy", "tight"))
+    assert roomy == tight
+
+
+def test_a_grid_past_the_limit_is_refused():
+    Study({"seeds": "0-624"}.items()).check([TARGETS["table1"], TARGETS["figure4"]])
+    with pytest.raises(UserError, match="20,032 runs, and the limit is 20,000"):
+        Study({"seeds": "0-625"}.items()).check([TARGETS["table1"]])
