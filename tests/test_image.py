@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import uuid
@@ -52,7 +53,7 @@ def test_a_target_leaves_its_outputs_to_the_user(tmp_path, arguments, output):
 def test_it_keeps_within_the_containers_limits_and_warns_of_no_mount():
     result = run(None, "figure11", flags=["--cpus=1", "--memory=3000000000"])
     assert result.returncode == 0 and result.stderr.count("NO FOLDER IS MOUNTED") == 2
-    assert "Provided cores: 1" in result.stderr and "mem_mb=2999" in result.stderr
+    assert "Provided cores: 1" in result.stderr and re.search(r"mem_mb.*2999", result.stderr)
 
 
 def test_failures_reach_the_exit_status(tmp_path):

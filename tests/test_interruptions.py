@@ -98,12 +98,12 @@ def test_a_job_waits_for_one_that_outlived_its_workflow(tmp_path):
 
 
 def test_a_write_that_finds_no_room_keeps_the_last_checkpoint(tmp_path):
-    changes = {"steps": 12_000, "steps_per_epoch": 1000, "environments": 1}
+    changes = {"steps": 24_000, "steps_per_epoch": 4000, "environments": 1}
     command = ["train", *train_arguments(resolve("PointGoal1", "CPO", True, changes=changes))]
     assert run_srpl(*command, "--out", tmp_path / "roomy").returncode == 0
     command += ["--checkpoint-seconds=0", "--out", tmp_path / "tight"]
     full = run_srpl(  # the replay outgrows the limit midway
-        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4 << 20, 4 << 20))
+        *command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
     )
     assert full.returncode != 0 and "checkpoint.npz: File too large" in full.stderr
     assert "resuming from" in run_srpl(*command).stderr
