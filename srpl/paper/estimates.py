@@ -56,7 +56,9 @@ class Speeds:
 
 def memory_mb(settings: Settings) -> int:
     """With room for the two Snakemake processes that run beside a job on a cluster's node."""
-    program = 800 + 500 * (settings.env == "SafeMetaDrive") + 1000 * (settings.engine != "fast")
+    program = 800 + 500 * (settings.env == "SafeMetaDrive")
+    if settings.engine == "reference":
+        program += 1000 + 200 * settings.environments
     if settings.has_camera:
         program += 500 + settings.steps_per_epoch // 20
     return program + round(checkpoint_mb(settings))

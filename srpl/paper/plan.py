@@ -100,7 +100,8 @@ def _state(folder: Path, settings: Settings) -> tuple[str, float]:
         except Timeout:
             return "running", share
     said = job_log.read_bytes() if job_log.exists() else b""
-    if (folder / DIVERGED).exists() or b"error:" in said or b"Traceback" in said:
+    crashed = b"Traceback" in said and b"KeyboardInterrupt" not in said
+    if (folder / DIVERGED).exists() or b"error:" in said or crashed:
         return "failed", share
     return "interrupted" if log.exists() else "waiting", share
 
