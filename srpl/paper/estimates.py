@@ -56,7 +56,9 @@ class Speeds:
 
 def memory_mb(settings: Settings) -> int:
     """With room for the two Snakemake processes that run beside a job on a cluster's node."""
-    program = 800 + 500 * (settings.env == "SafeMetaDrive")
+    program = 1000
+    if settings.env == "SafeMetaDrive" or settings.task_code:  # a user's task is an unknown
+        program += 500
     if settings.engine == "reference":
         program += 1000 + 200 * settings.environments
     if settings.has_camera:
