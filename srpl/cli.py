@@ -291,6 +291,7 @@ def record(name: str, folder: Path, full: bool = False) -> None:
 def main() -> None:
     # One run uses one thread: runs are the unit of parallelism.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # not every locale has ↑
     try:
         app(prog_name="srpl")
     except (UserError, DivergedError) as error:
