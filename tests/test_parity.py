@@ -17,7 +17,7 @@ from srpl.nets.fitting import Fitter
 from srpl.nets.normaliser import Normaliser
 from srpl.reference.checks import episodes
 from srpl.reference.environment import DEFAULT_PYTHON
-from srpl.reference.parity import check
+from srpl.reference.parity import check, record_in_reference
 from srpl.reference.recordings import FIXTURES, RECORDINGS, load
 from srpl.runs.stored import StoredRun
 
@@ -269,3 +269,14 @@ def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episod
     assert StoredRun.open(tmp_path).record["packages"]["omnisafe"] == "0.5.0"
     assert pd.read_csv(tmp_path / "progress.csv").steps.tolist() == [episode, 2 * episode]
     assert run_srpl("evaluate", tmp_path, "--episodes=2").returncode == 0
+
+
+@pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
+@pytest.mark.parametrize(
+    "recording",
+    {r.function: r for r in RECORDINGS if r.small and "episodes" not in r.function}.values(),
+    ids=lambda recording: recording.name,
+)
+def test_each_kind_of_recording_can_be_made_afresh(tmp_path, recording):
+    record_in_reference(recording, tmp_path, full=False)
+    assert all(finding.passed for finding in check(recording, tmp_path))

@@ -94,7 +94,7 @@ def layouts(name: str, full: bool) -> Arrays:
         layout = task.world_info.layout = task.random_generator.build_layout()
         places = [place for key, place in layout.items() if key != "goal"]
         for _ in range(2):
-            task.updateworld_of()
+            task.update_world()
             button = f"button{task.buttons.goal_button}" if ARENAS[name].buttons else "goal"
             places.append(layout[button])
             layout["agent"] = places[-1]
