@@ -274,7 +274,7 @@ def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episod
 @pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
 @pytest.mark.parametrize(
     "recording",
-    {r.function: r for r in RECORDINGS if r.small and "episodes" not in r.function}.values(),
+    {r.function: r for r in RECORDINGS[::-1] if r.small and "episodes" not in r.function}.values(),
     ids=lambda recording: recording.name,
 )
 def test_each_kind_of_recording_can_be_made_afresh(tmp_path, recording):

@@ -50,7 +50,8 @@ RECORDINGS = (
     *(Recording("learner:updates", run, small=False) for run in _REAL_RUNS),
     Recording("cvpo:updates", "CVPO"),
     *(Recording("point:steps", task) for task in _POINTS),
-    *(Recording("point:layouts", task) for task in _POINTS),
+    Recording("point:layouts", "PointGoal1"),
+    Recording("point:layouts", "PointButton1", full=False),  # the stock sampler makes six a second
     *(Recording("camera:images", task) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
     *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
