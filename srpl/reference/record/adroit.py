@@ -14,6 +14,7 @@ def steps(name: str, full: bool) -> Arrays:
     env, rng, rows = StockAdroit(), np.random.default_rng(0), []
     stock: Any = env.unwrapped
     data = stock.data
+    probe = mujoco.MjData(stock.model)
     contacts: list[int] = []
     for seed in range(100 if full else 20):
         env.reset(seed=seed)
@@ -27,7 +28,9 @@ def steps(name: str, full: bool) -> Arrays:
             }
             contacts.clear()
             # MuJoCo calls this after finding each substep's contacts.
-            mujoco.set_mjcb_control(lambda _, data: contacts.append(data.ncon))
+            mujoco.set_mjcb_control(
+                lambda _, data: contacts.append(_contacts(stock.model, data, probe))
+            )
             try:
                 observation, reward, _, _, info = env.step(row["action"])
             finally:
@@ -41,3 +44,14 @@ def steps(name: str, full: bool) -> Arrays:
     return {key: np.array([row[key] for row in rows]) for key in rows[0]} | {
         "first_observations": starts
     }
+
+
+def _contacts(model: mujoco.MjModel, data: mujoco.MjData, probe: mujoco.MjData) -> int:
+    """Counted without the midphase, which in 2.3.3 can miss a contact that is within the margin."""
+    flags = model.opt.disableflags
+    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_MIDPHASE
+    probe.qpos = data.qpos
+    mujoco.mj_kinematics(model, probe)
+    mujoco.mj_collision(model, probe)
+    model.opt.disableflags = flags
+    return probe.ncon
