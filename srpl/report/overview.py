@@ -217,7 +217,7 @@ def _provenance_rows(whole: Results) -> Rows:
         seconds[str(record["commit"]), hardware, ", ".join(record["blas"]), packages].append(
             record["seconds"]
         )
-    rows = [["Runs", "Hours of training", "Commit", "Hardware", "BLAS", "Packages"]]
+    rows = [["Runs", "Hours by the clock", "Commit", "Hardware", "BLAS", "Packages"]]
     return rows + [
         [str(len(times)), f"{sum(times) / 3600:.2f}", *made] for made, times in seconds.items()
     ]
