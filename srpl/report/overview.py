@@ -98,6 +98,7 @@ def _groups(numbers: pd.DataFrame, claims: pd.DataFrame) -> dict[str, list[str]]
         ):
             names = (
                 f"{r.method} {r.sensor} {str(r.metric).removesuffix('_x100')}".replace("_", " ")
+                + " (uninformative)" * ("uninformative" in str(r.detail))
                 for r in rows.itertuples()
             )
             items.append(
