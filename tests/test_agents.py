@@ -114,3 +114,9 @@ def test_the_forks_variant_gives_log_probabilities_a_learned_layer_of_their_own(
         )
         assert (weights[1:, 64:] != old[1:, 64:]).all()
     assert np.exp(agent.rollout.s2c(np.ones((1, 1), np.float32))).sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("r", "lam", "nu"), [(0.3, 31.622776, 0), (-0.3, -3e7, 0.3)])
+def test_cpo_exactly_at_its_limit_finds_omnisafes_multipliers(r, lam, nu):
+    """From OmniSafe 0.5.0's own step: one that raises cost and is refused, or next to none."""
+    assert omnisafe_dual(1.0, r, 1.0, 0.0, 5e-4) == pytest.approx((lam, nu))
