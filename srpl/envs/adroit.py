@@ -15,6 +15,7 @@ SUBSTEPS = 5
 HAND_JOINTS = 24
 DROP_HEIGHT = 0.075
 NEAR_DISTANCE = 0.075
+GOAL_SITE = "eps_ball"
 
 
 def load_model() -> mujoco.MjModel:
@@ -23,11 +24,16 @@ def load_model() -> mujoco.MjModel:
     package = find_spec("gymnasium_robotics")
     assert package is not None and package.origin is not None
     path = Path(package.origin).parent / "envs/assets/adroit_hand/adroit_pen.xml"
-    model = mujoco.MjModel.from_xml_path(str(path))
+    spec = mujoco.MjSpec.from_file(str(path))
+    # Nothing draws or senses this model, and MuJoCo would place each of these at every substep.
+    spec.compiler.discardvisual = True
+    unused_sites = [site for site in spec.sites if site.name != GOAL_SITE]
+    for element in (*spec.sensors, *unused_sites, *spec.cameras, *spec.lights):
+        spec.delete(element)
+    model = spec.compile()
     disable = mujoco.mjtDisableBit
     model.opt.disableflags |= disable.mjDSBL_NATIVECCD | disable.mjDSBL_MULTICCD
     model.opt.disableflags |= disable.mjDSBL_ISLAND  # 2.3.3 solves all constraints together
-    model.opt.disableflags |= disable.mjDSBL_SENSOR  # nothing reads them
     # MuJoCo now adds two geoms' margins where it took the larger. All geoms here have the same.
     model.geom_margin /= 2
     for index in range(model.nu):
@@ -46,7 +52,7 @@ class AdroitHandPen(BatchedTask):
         self._target_quat = model.body("target").quat
         self._control_centre = model.actuator_ctrlrange.mean(axis=1)
         self._control_radius = np.ptp(model.actuator_ctrlrange, axis=1) / 2
-        self._goal_position = model.site("eps_ball").pos
+        self._goal_position = model.site(GOAL_SITE).pos
         self._views = [
             (
                 data.ctrl,
