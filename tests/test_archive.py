@@ -67,3 +67,8 @@ def test_retraining_confirms_a_run_and_exposes_an_edited_one(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps(record))
     edited = run_srpl("retrain", tmp_path)
     assert edited.returncode == 1 and "Different" in edited.stdout
+    for cpu, is_exact_at_its_commit in ((record["cpu"], True), ("another", False)):
+        (tmp_path / "run.json").write_text(json.dumps(record | {"cpu": cpu, "commit": "abc123"}))
+        advice = run_srpl("retrain", tmp_path).stdout
+        assert ("git checkout abc123" in advice) == is_exact_at_its_commit
+        assert ("another CPU type" in advice) != is_exact_at_its_commit

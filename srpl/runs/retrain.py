@@ -49,7 +49,9 @@ def retrain(folder: Path, steps: str | None) -> tuple[bool, str]:
         lines = [f"Different. The first unequal rows, stored and new:\n{ours[0]}", *unequal[0]]
     if notes:
         lines += ["These differ, and each can change rounding:", *notes]
-    if unequal and then["commit"] != now["commit"]:
+    if unequal and then["cpu"] != now["cpu"]:
+        lines.append("On another CPU type, expect the logs to differ as two seeds do.")
+    elif unequal and then["commit"] != now["commit"]:
         lines.append(
             f"The run retrains byte for byte at its own commit: git checkout {then['commit']}"
         )
