@@ -12,7 +12,7 @@ from srpl.nets.fitting import Fitter
 from srpl.nets.mlp import MLP
 from srpl.nets.normaliser import Normaliser
 
-SHAPES = [([5, 7, 3], 1), ([4, 6, 5, 1], 300), ([3, 4, 4, 4, 2], 129)]
+SHAPES = [([5, 7, 3], 1), ([4, 6, 5, 1], 1100), ([3, 4, 4, 4, 2], 513)]
 
 
 def plain_forward(parameters, sizes, x):
@@ -60,8 +60,8 @@ def test_outputs_gradients_and_gauss_newton_products(sizes, rows):
 @pytest.mark.parametrize("classify", [False, True])
 def test_fitting_is_adam_with_a_penalty_and_clipping(classify):
     rng, sizes = np.random.default_rng(1), [4, 6, 5, 3 if classify else 1]
-    network, x = MLP(sizes, rng), rng.standard_normal((500, 4), np.float32)
-    y, order = rng.integers(3, size=500), rng.permutation(500)
+    network, x = MLP(sizes, rng), rng.standard_normal((1500, 4), np.float32)
+    y, order = rng.integers(3, size=1500), rng.permutation(1500)
 
     def loss(parameters, rows):
         out = plain_forward(parameters, sizes, x[rows])
@@ -70,13 +70,13 @@ def test_fitting_is_adam_with_a_penalty_and_clipping(classify):
         return errors.mean() + 0.01 * parameters @ parameters
 
     theta, first, second = network.parameters.astype(float), 0, 0
-    for step, rows in enumerate(np.split(order, [200, 400]), start=1):
+    for step, rows in enumerate(np.split(order, [600, 1200]), start=1):
         g = derivatives(lambda p, rows=rows: loss(p, rows), theta)
         g *= min(1, 0.2 / np.linalg.norm(g))
         first, second = 0.9 * first + 0.1 * g, 0.999 * second + 0.001 * g**2
         theta -= 0.05 * first / (1 - 0.9**step) / (np.sqrt(second / (1 - 0.999**step)) + 1e-8)
     Fitter(network, 0.05, classify, l2=0.01, max_gradient_norm=0.2).fit(
-        x, y.astype("f4"), order, 200
+        x, y.astype("f4"), order, 600
     )
     np.testing.assert_allclose(network.parameters, theta, atol=2e-5)
 

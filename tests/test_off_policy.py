@@ -18,7 +18,7 @@ def agent_on_toy(algo, srpl=False, **changes):
 def test_action_values_equal_the_network_on_each_pair():
     rng = np.random.default_rng(0)
     network = MLP([7, 9, 5, 1], rng, relu=True)
-    states, actions = rng.random((30, 5), np.float32), rng.random((30, 11, 2), np.float32)
+    states, actions = rng.random((60, 5), np.float32), rng.random((60, 11, 2), np.float32)
     pairs = np.hstack([states.repeat(11, axis=0), actions.reshape(-1, 2)])
     np.testing.assert_allclose(
         action_values(network, states, actions).ravel(), network(pairs)[:, 0], atol=1e-6

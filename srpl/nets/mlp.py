@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from srpl.compiled import vectorised
 from srpl.nets import layers
@@ -13,6 +15,18 @@ from srpl.nets.elementwise import exp_of_negative
 # Up to this many multiplications, OpenBLAS skips repacking and runs near the CPU's peak.
 SMALL_PRODUCT = 1_000_000
 CACHE_LINE = 64
+
+
+@cache
+def _always_repacks() -> bool:
+    """OpenBLAS's AVX2 kernels repack the weights for every product, however small."""
+    return any(pool.get("architecture") == "Haswell" for pool in threadpool_info())
+
+
+def _block_rows(largest_layer: int) -> int:
+    if _always_repacks():
+        return 512
+    return next((rows for rows in (128, 64, 48) if rows * largest_layer <= SMALL_PRODUCT), 512)
 
 
 def aligned_zeros(*shape: int, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
@@ -38,8 +52,7 @@ class MLP:
         self.sizes, self.relu = np.array(sizes), relu
         self.absent = np.zeros(0, np.int64)  # the weights that are held at zero
         self.parameters = initial_parameters(pairwise(sizes), rng)
-        largest = max(n * m for n, m in pairwise(sizes))
-        self.block = next((rows for rows in (128, 64, 48) if rows * largest <= SMALL_PRODUCT), 512)
+        self.block = _block_rows(max(n * m for n, m in pairwise(sizes)))
         self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))
         self.deltas = aligned_zeros(*self.tape.shape)
         transposed, block_gradient, gradient = (
