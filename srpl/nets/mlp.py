@@ -25,7 +25,7 @@ def _always_repacks() -> bool:
 
 def _block_rows(largest_layer: int) -> int:
     if _always_repacks():
-        return 512
+        return 256  # more rows gain little, and longer float32 sums lose precision
     return next((rows for rows in (128, 64, 48) if rows * largest_layer <= SMALL_PRODUCT), 512)
 
 
