@@ -41,6 +41,7 @@ _REAL_RUNS = (
     "CPO-PointGoal1",
     "TRPO-PID-PointButton1",
     "SauteRL-PointGoal1",
+    "SauteRL-PointButton1",
     "CRPO-AdroitHandPen",
     "CPO-SafeMetaDrive",
 )
