@@ -1,4 +1,5 @@
-PYTHON ?= python3.11
+VERSION := $(file < .python-version)
+PYTHON ?= python$(VERSION)
 REFERENCE_PYTHON ?= python3.10
 CORES ?= $(shell nproc)
 BIN := .venv/bin
@@ -30,8 +31,9 @@ image:
 image-test: image setup
 	SRPL_CONTAINER_ENGINE="$(ENGINE)" $(BIN)/pytest tests/test_image.py
 
-.venv/installed: requirements.lock pyproject.toml
-	workflow/create-environment "$(PYTHON)" 3.11 .venv requirements.lock
+.venv/installed: requirements.lock workflow/metadrive.lock pyproject.toml .python-version
+	PIP_CONSTRAINT=workflow/cuda.lock workflow/create-environment "$(PYTHON)" $(VERSION) .venv requirements.lock
+	$(BIN)/pip install --quiet --no-deps --ignore-requires-python --requirement workflow/metadrive.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
@@ -41,9 +43,9 @@ image-test: image setup
 
 # Needs uv. Pins stay as they are unless pyproject.toml or reference.in rules them out.
 # CUDA's libraries go to a file of constraints, so that a CPU build of PyTorch does not bring them.
-LOCK := uv pip compile --quiet --no-header --no-annotate --python-platform linux
+LOCK := uv pip compile --quiet --no-header --no-annotate --python-platform x86_64-manylinux_2_28
 lock:
 	cat workflow/cuda.lock >> requirements.lock
-	$(LOCK) --python-version 3.11 --extra dev pyproject.toml -o requirements.lock
+	$(LOCK) --python-version $(VERSION) --extra dev pyproject.toml -o requirements.lock
 	sed -i -E -e '/^(nvidia-|cuda-|triton=)/{w workflow/cuda.lock' -e 'd}' requirements.lock
 	$(LOCK) --python-version 3.10 workflow/reference.in -o workflow/reference.lock

@@ -5,19 +5,9 @@ import sys
 from typing import Any
 from unittest import mock
 
-from srpl.errors import UserError
-
-try:
-    import cv2  # noqa: F401
-except ImportError as error:
-    if isinstance(error, ModuleNotFoundError):
-        raise
-    raise UserError(
-        f"MetaDrive imports OpenCV, which cannot load a system library ({error}). "
-        "On Debian or Ubuntu: apt-get install libgl1 libglib2.0-0"
-    ) from error
-
 import scipy.stats  # noqa: F401  MetaDrive needs it, and it cannot load while PyTorch is hidden
+
+from srpl.errors import UserError
 
 # MetaDrive loads these if it can, for features that we do not use. PyTorch takes a second and
 # 250 MB, and OpenGL would settle on a platform on which the Point tasks' cameras cannot render.
