@@ -32,7 +32,7 @@ def _point(name: str) -> TaskSpec:
         "s2c.horizon": (80, Origin.PAPER),
         "s2c.batch_size": (5000, Origin.PAPER),
         "saute.gamma": (0.9999, Origin.AUTHORS),
-        "saute.unsafe_reward": (-0.2, Origin.AUTHORS),
+        "saute.unsafe_reward": (-1, Origin.AUTHORS),
     }
     aliases = (f"Safety{name}-v0", f"Safety{name}")
     return TaskSpec(
