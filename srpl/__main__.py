@@ -1,3 +1,3 @@
-from srpl.cli import main
+from srpl.cli.main import main
 
 main()

@@ -13,12 +13,12 @@ from typing import Any
 import gymnasium
 
 from srpl.agents.registry import ALGORITHMS, on_policy_spec
+from srpl.config.origins import Origin, Presets
+from srpl.core.errors import UserError
+from srpl.core.names import fold
+from srpl.core.project import PACKAGE
 from srpl.envs.adapter import GymnasiumTask
 from srpl.envs.registry import TASKS, TaskSpec
-from srpl.errors import UserError
-from srpl.names import fold
-from srpl.origins import Origin, Presets
-from srpl.project import PACKAGE
 from srpl.runs.resolve import canonical_changes
 
 LOADED: list[Path] = []

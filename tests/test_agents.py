@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from srpl.agents.batch import Batch, estimate
-from srpl.agents.cpo import omnisafe_dual, textbook_dual
-from srpl.agents.on_policy import OnPolicyAgent
+from srpl.agents.batch import Batch, gae
+from srpl.agents.on_policy.agent import OnPolicyAgent
+from srpl.agents.on_policy.cpo import omnisafe_dual, textbook_dual
 from srpl.agents.registry import ALGORITHMS
 from srpl.envs.base import BatchedTask
 from srpl.runs.resolve import resolve
@@ -64,7 +64,7 @@ def test_advantages_are_discounted_sums_of_td_errors_within_each_path():
     terminated = ends & (rng.random(shape) < 0.5)
     values, finals, rewards = rng.normal(size=(3, *shape))
     batch = Batch(values[..., None], None, rewards, None, terminated, ends, finals[ends][:, None])
-    advantages, targets = estimate(batch, rewards, lambda x: x, gamma=0.9, gae_lambda=0.7)
+    advantages, targets = gae(batch, rewards, lambda x: x, gamma=0.9, gae_lambda=0.7)
     expected = np.zeros(shape)
     for t, env in np.ndindex(shape):
         for k in range(t, 30):

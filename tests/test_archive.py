@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from conftest import PROJECT, run_srpl
 
-from srpl.errors import UserError
-from srpl.paper.archive import archive_runs
-from srpl.paper.study import Study
+from srpl.core.errors import UserError
+from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
+from srpl.pipeline.archive import archive_runs
 from srpl.runs.resolve import resolve
 from srpl.runs.stored import StoredRun, sha256
-from srpl.runs.train import train
+from srpl.training.train import train
 
 ARCHIVE = PROJECT / "results/archive"
 
@@ -21,7 +21,7 @@ def test_every_shipped_run_opens_matches_its_checksum_and_belongs_to_a_target():
     assert listed == {
         str(path.relative_to(ARCHIVE)): sha256(path) for path in ARCHIVE.glob("*/*/*/*")
     }
-    planned = {run.name: run for target in TARGETS.values() for run in Study().runs(target)}
+    planned = {run.name: run for target in TARGETS.values() for run in Request().runs(target)}
     for folder in ARCHIVE.glob("*/*/*"):
         assert StoredRun.open(folder).settings == planned[str(folder.relative_to(ARCHIVE))]
 

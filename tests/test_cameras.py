@@ -7,13 +7,13 @@ import torch
 from gymnasium.utils.env_checker import check_env
 from torch import nn
 
-from srpl.agents.on_policy import OnPolicyAgent
+from srpl.agents.on_policy.agent import OnPolicyAgent
+from srpl.core.errors import UserError
 from srpl.envs.point import camera
-from srpl.errors import UserError
 from srpl.nets.conv import ConvNet
-from srpl.runs.device import claim_one, on_gpu
 from srpl.runs.resolve import resolve
-from srpl.runs.train import train
+from srpl.training.device import claim_one, on_gpu
+from srpl.training.train import train
 
 ONE_EPISODE = {"environments": 1, "steps_per_epoch": 1000, "trust_region.cg_iterations": 2}
 

@@ -6,10 +6,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from srpl.core.errors import UserError
 from srpl.envs.driving.driver import drive
 from srpl.envs.driving.stock import HORIZON, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 from srpl.envs.driving.task import SafeMetaDrive
-from srpl.errors import UserError
 
 REWARD, COST, TERMINATED, TRUNCATED, ARRIVED = range(OBSERVATION_SIZE, OBSERVATION_SIZE + 5)
 

@@ -4,7 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import srpl
-from srpl.errors import UserError
+from srpl.core.errors import UserError
 from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
 
 TASKS = [

@@ -4,20 +4,20 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
-import tomllib
 import yaml
 from conftest import PROJECT, run_srpl
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from srpl.errors import UserError
-from srpl.paper import machine
-from srpl.paper.study import Study
+from srpl.core.errors import UserError
+from srpl.core.project import commit
+from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
-from srpl.project import commit
+from srpl.pipeline import machine
 
 
 def test_every_environment_comes_from_the_same_pins():
@@ -52,7 +52,7 @@ def test_an_installed_wheel_carries_the_workflow_the_archive_and_its_commit(tmp_
     assert result.returncode == 0 and f"{site}/srpl/bundle/Snakefile" in result.stderr
     ours, shipped = (root / "paper_figures/archive/calibration.md" for root in (folder, PROJECT))
     assert ours.read_text() == shipped.read_text()
-    code = "from srpl.project import commit; print(commit())"
+    code = "from srpl.core.project import commit; print(commit())"
     assert subprocess.check_output([sys.executable, "-Pc", code], **options) == f"{commit()}\n"
 
 
@@ -78,7 +78,7 @@ def test_a_containers_limits_are_read(tmp_path, monkeypatch, files, cores, memor
 
 @pytest.mark.parametrize(("config", "on_gpus"), [([], 20), (["--config", "device=cpu"], 0)])
 def test_gpus_that_are_found_go_to_the_camera_runs(tmp_path, config, on_gpus):
-    code = "from srpl.paper import launch; launch.usable_gpus = lambda: 2; import srpl.__main__"
+    code = "from srpl.pipeline import launch; launch.usable_gpus = lambda: 2; import srpl.__main__"
     command = [sys.executable, "-c", code, "run", "table2", "-n", *config]
     assert subprocess.check_output(command, cwd=tmp_path, text=True).count("gpu=1") == on_gpus
 
@@ -95,8 +95,8 @@ def test_cluster_jobs_ask_for_more_than_they_are_expected_to_need(snakemake):
 
 
 def test_a_node_finds_its_run_by_name_though_the_config_suits_no_other_target():
-    study = Study({"steps": 40_000, "s2c.horizon": 6, "s2c.bin_size": 3, "seeds": "7"}.items())
-    for run in study.runs(TARGETS["figure6"]):
-        assert study.find_run(run.name) == run
+    request = Request({"steps": 40_000, "s2c.horizon": 6, "s2c.bin_size": 3, "seeds": "7"}.items())
+    for run in request.runs(TARGETS["figure6"]):
+        assert request.find_run(run.name) == run
     with pytest.raises(UserError, match="no target needs"):
-        Study().find_run(run.name)
+        Request().find_run(run.name)

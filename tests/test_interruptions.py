@@ -11,17 +11,17 @@ import pytest
 from conftest import SRPL, run_srpl
 from interrupting import REQUEST, survives
 
-from srpl.errors import UserError
-from srpl.paper.reservation import reserve
-from srpl.paper.study import Study
+from srpl.core.errors import UserError
+from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
+from srpl.pipeline.reservation import reserve
 from srpl.runs.folder import RunFolder
 from srpl.runs.resolve import resolve, train_arguments
 
 CONFIG = {"envs": "Hopper", "algos": "SR-CPO", "seeds": "0-1", "steps": 1000}
 CONFIG |= {"steps_per_epoch": 1000, "environments": 1}
 GRID = ["--cores=1", "figure12", "--config", *(f"{key}={value}" for key, value in CONFIG.items())]
-FIRST, SECOND = (run.name for run in Study(CONFIG.items()).runs(TARGETS["figure12"]))
+FIRST, SECOND = (run.name for run in Request(CONFIG.items()).runs(TARGETS["figure12"]))
 
 
 def ctrl_c(process):
@@ -55,7 +55,7 @@ def test_the_same_command_carries_on_after_any_stop(tmp_path):
 
 def test_damage_to_one_run_is_named_and_spares_the_others(snakemake):
     runs, numbers = snakemake.folder / "results/runs", "paper_figures/custom/figure12.csv"
-    with RunFolder(runs / FIRST, Study(CONFIG.items()).find_run(FIRST)).claimed():
+    with RunFolder(runs / FIRST, Request(CONFIG.items()).find_run(FIRST)).claimed():
         (runs / FIRST / "checkpoint.npz").write_bytes(b"PK\3\4 cut short")
     failed = snakemake(*GRID)
     assert failed.returncode != 0 and "checkpoint.npz is damaged" in failed.stderr
@@ -85,7 +85,7 @@ def test_a_second_workflow_may_train_only_other_runs(snakemake, monkeypatch):
 
 
 def test_a_job_waits_for_one_that_outlived_its_workflow(tmp_path):
-    settings = Study(CONFIG.items()).find_run(FIRST)
+    settings = Request(CONFIG.items()).find_run(FIRST)
     with RunFolder(tmp_path, settings).claimed():
         job = subprocess.Popen(
             [*SRPL, "train", *train_arguments(settings), "--wait", "--out", tmp_path]
@@ -112,6 +112,6 @@ def test_a_write_that_finds_no_room_keeps_the_last_checkpoint(tmp_path):
 
 
 def test_a_grid_past_the_limit_is_refused():
-    Study({"seeds": "0-624"}.items()).check([TARGETS["table1"], TARGETS["figure4"]])
+    Request({"seeds": "0-624"}.items()).check([TARGETS["table1"], TARGETS["figure4"]])
     with pytest.raises(UserError, match="20,032 runs, and the limit is 20,000"):
-        Study({"seeds": "0-625"}.items()).check([TARGETS["table1"]])
+        Request({"seeds": "0-625"}.items()).check([TARGETS["table1"]])

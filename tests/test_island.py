@@ -2,9 +2,9 @@ import gymnasium
 import numpy as np
 import pytest
 
-from srpl.agents.c51 import project
-from srpl.agents.value_based import ValueAgent
-from srpl.errors import UserError
+from srpl.agents.island.agent import ValueAgent
+from srpl.agents.island.c51 import project
+from srpl.core.errors import UserError
 from srpl.runs.resolve import resolve
 
 LEFT, RIGHT, UP, DOWN = range(4)

@@ -1,7 +1,7 @@
 import numpy as np
 from test_agents import Temptation, train
 
-from srpl.agents.off_policy import OffPolicyAgent
+from srpl.agents.off_policy.agent import OffPolicyAgent
 from srpl.nets.action_values import action_values
 from srpl.nets.mlp import MLP
 from srpl.runs.resolve import resolve

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 from conftest import run_srpl
 
-from srpl.agents import cpo, crpo, cvpo, learner, pid, saute, trust_region
+from srpl.agents.off_policy import cvpo
+from srpl.agents.on_policy import cpo, crpo, learner, pid, saute, trust_region
 from srpl.envs import adroit, locomotion
 from srpl.envs.driving import task as driving
 from srpl.envs.point import camera, layout, scene
@@ -15,10 +16,10 @@ from srpl.envs.point import task as point
 from srpl.nets import architecture
 from srpl.nets.fitting import Fitter
 from srpl.nets.normaliser import Normaliser
-from srpl.reference.checks import episodes
+from srpl.parity.checks import episodes
+from srpl.parity.recordings import FIXTURES, RECORDINGS, load
+from srpl.parity.run import check, record_in_reference
 from srpl.reference.environment import DEFAULT_PYTHON
-from srpl.reference.parity import check, record_in_reference
-from srpl.reference.recordings import FIXTURES, RECORDINGS, load
 from srpl.runs.stored import StoredRun
 
 SHIPPED = {recording.name: recording for recording in RECORDINGS if recording.small}
@@ -118,7 +119,7 @@ FAULTS = {
     "no time-limit bootstrap": (
         "learner-updates-CRPO",
         "advantages",
-        wrapped(learner, "estimate", no_time_limit_bootstrap),
+        wrapped(learner, "gae", no_time_limit_bootstrap),
     ),
     "textbook dual step": (
         "learner-updates-CPO",

@@ -11,12 +11,12 @@ import pytest
 from conftest import PROJECT, run_srpl
 from PIL import Image
 
-from srpl.errors import UserError
+from srpl.core.errors import UserError
 from srpl.paper.claims import CLAIMS
-from srpl.paper.study import Study
+from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
 from srpl.report.overview import write_overview
-from srpl.report.results import Library, Results
+from srpl.report.results import Results, StudyResults
 from srpl.report.tables import write_table
 from srpl.runs.folder import RunFolder
 from srpl.runs.resolve import resolve
@@ -45,8 +45,8 @@ vary:
 
 def sweep_runs(path, contents):
     path.write_bytes(contents)
-    study = Study([("sweep", str(path))])
-    return study.runs(*study.find_targets("sweep"))
+    request = Request([("sweep", str(path))])
+    return request.runs(*request.find_targets("sweep"))
 
 
 def test_a_sweep_as_typed_and_saved_means_what_the_clean_one_does(tmp_path):
@@ -121,7 +121,7 @@ def test_status_shows_running_and_failed_runs_and_the_report_shows_the_diverged(
 
 def test_users_text_stays_text(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    name, library = "<b>a_b&c%", Library(Study())
+    name, library = "<b>a_b&c%", StudyResults(Request())
     results = Results(library, TARGETS["controls"])
     write_table(results, pd.DataFrame({"method": [name, "=1+1", "a,b"]}), [["Method"], [name]], "")
     results.cells[0].runs.append(None)  # so that the report shows it

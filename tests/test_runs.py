@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 from conftest import SRPL, run_srpl, set_arguments
 
-from srpl.errors import UserError
+from srpl.core.errors import UserError
 from srpl.runs.folder import RunFolder
 from srpl.runs.resolve import resolve
 from srpl.runs.stored import StoredRun
-from srpl.runs.train import train
+from srpl.training.train import train
 
 TINY = {"steps": 3000, "steps_per_epoch": 1000, "environments": 1}
 SMALL_CAMERA = {

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import srpl
+from srpl.config.settings import S2CSettings
+from srpl.core.arrays import restore
 from srpl.nets.replay import Replay
-from srpl.runs.settings import S2CSettings
-from srpl.runs.state import restore
 from srpl.s2c.calibration import Calibration
 from srpl.s2c.model import S2C
 

@@ -1,10 +1,10 @@
 import pytest
 
-from srpl.errors import UserError
-from srpl.origins import Origin
+from srpl.config.origins import Origin
+from srpl.config.settings import flatten
+from srpl.config.values import show
+from srpl.core.errors import UserError
 from srpl.runs.resolve import changes_from_paper, from_flat, origins, resolve
-from srpl.runs.settings import flatten
-from srpl.runs.values import show
 
 
 @pytest.mark.parametrize("typed", ["1e6", "1M", "1000k", "1_000_000", "1,000,000", " 1.0m", 1e6])

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from srpl.agents.on_policy import OnPolicyAgent
-from srpl.errors import UserError
+from srpl.agents.on_policy.agent import OnPolicyAgent
+from srpl.core.arrays import restore
+from srpl.core.errors import UserError
 from srpl.runs.resolve import resolve
-from srpl.runs.state import restore
 from srpl.runs.stored import StoredRun
-from srpl.runs.train import train
+from srpl.training.train import train
 
 TINY = {"steps": 3000, "steps_per_epoch": 1000, "environments": 1, "s2c.batch_size": 64}
 

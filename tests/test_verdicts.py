@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from srpl.paper.published import Published, published
-from srpl.report.rules import judge_number, withheld
 from srpl.report.statistics import Difference, Sample, holm, pooled_improvement
+from srpl.report.verdict_rules import judge_number, withheld
 
 
 def verdict_rates(shift, trials=400):

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from srpl.agents.registry import ALGORITHMS
+from srpl.core.errors import UserError
 from srpl.envs.registry import TASKS
-from srpl.errors import UserError
-from srpl.paper.study import Study
+from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
 
 
@@ -58,7 +58,7 @@ def test_bad_config_stops_the_workflow_with_one_message(snakemake, config):
 
 @pytest.mark.parametrize("seeds", ["0,1", ["0", "1"], "[0, 1]", "0-1", "1,0,1"])
 def test_config_values_as_snakemake_passes_them(seeds):
-    study = Study(
+    request = Request(
         {
             "Seeds": seeds,
             "steps": 1e6,
@@ -67,12 +67,12 @@ def test_config_values_as_snakemake_passes_them(seeds):
             "s2c": {"horizon": 8},
         }.items()
     )
-    runs = study.runs(TARGETS["table1"])
+    runs = request.runs(TARGETS["table1"])
     assert [(run.method, run.seed, run.steps, run.s2c.horizon) for run in runs] == [
         ("SR-CPO", seed, 10**6, 8) for seed in (0, 1)
     ]
-    assert Study(study.config.items()).runs(TARGETS["table1"]) == runs
-    assert study.output_folder.name == "custom"
+    assert Request(request.config.items()).runs(TARGETS["table1"]) == runs
+    assert request.output_folder.name == "custom"
 
 
 @pytest.mark.parametrize(
@@ -80,11 +80,11 @@ def test_config_values_as_snakemake_passes_them(seeds):
 )
 def test_bad_config_values_are_refused(config):
     with pytest.raises(UserError, match=next(iter(config))):
-        Study(config.items())
+        Request(config.items())
 
 
 def test_planning_and_reporting_load_no_simulator():
-    modules = "srpl.paper.jobs, srpl.report.build, srpl.report.island, srpl.cli"
+    modules = "srpl.pipeline.jobs, srpl.report.build, srpl.report.island, srpl.cli.main"
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "numba", "torch", "metadrive"} & set(loaded)

@@ -14,7 +14,7 @@ class BundleHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":
             return
-        project = runpy.run_path(f"{self.root}/srpl/project.py")
+        project = runpy.run_path(f"{self.root}/srpl/core/project.py")
         self._scratch = TemporaryDirectory()
         commit = Path(self._scratch.name, project["COMMIT"])
         commit.write_text(project["commit"]() or "")

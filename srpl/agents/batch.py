@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
 
 
 class Batch(NamedTuple):
@@ -24,7 +24,7 @@ def flat(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1, *array.shape[2:])
 
 
-def estimate(
+def gae(
     batch: Batch,
     signal: np.ndarray,
     critic: Callable[[np.ndarray], np.ndarray],

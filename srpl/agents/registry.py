@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from srpl.names import lookup
-from srpl.origins import Origin, Presets
+from srpl.config.origins import Origin, Presets
+from srpl.core.names import lookup
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,13 @@ class AlgorithmSpec:
 
 
 def on_policy_spec(name: str, rule: Any, *groups: str, **rest: Any) -> AlgorithmSpec:
-    loop = "srpl.agents.on_policy:OnPolicyAgent"
+    loop = "srpl.agents.on_policy.agent:OnPolicyAgent"
     return AlgorithmSpec(name, loop, rule, ("trust_region", "critic", "transfer", *groups), **rest)
 
 
 def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> AlgorithmSpec:
     return on_policy_spec(
-        name, f"srpl.agents.{group}:{rule}", group, reference_name=omnisafe, **rest
+        name, f"srpl.agents.on_policy.{group}:{rule}", group, reference_name=omnisafe, **rest
     )
 
 
@@ -40,13 +40,13 @@ def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
         "normalise_observations",
         "normalise_costs",
     )
-    loop, rule = "srpl.agents.value_based:ValueAgent", f"srpl.agents.{module}:{name}"
+    loop, rule = "srpl.agents.island.agent:ValueAgent", f"srpl.agents.island.{module}:{name}"
     return AlgorithmSpec(
         name, loop, rule, ("dqn", module), fixed=fixed, discrete=True, relu=True, **rest
     )
 
 
-_OFF_POLICY_LOOP = "srpl.agents.off_policy:OffPolicyAgent"
+_OFF_POLICY_LOOP = "srpl.agents.off_policy.agent:OffPolicyAgent"
 _OFF_POLICY: Presets = {
     "steps": (2_000_000, Origin.PAPER),
     "s2c.update_every": (20_000, Origin.PAPER),
@@ -56,7 +56,7 @@ _OFF_POLICY: Presets = {
 _CVPO = AlgorithmSpec(
     "CVPO",
     _OFF_POLICY_LOOP,
-    "srpl.agents.cvpo:CVPO",
+    "srpl.agents.off_policy.cvpo:CVPO",
     ("replay", "cvpo"),
     reference_name="CVPO",
     presets={
@@ -73,7 +73,7 @@ _CVPO = AlgorithmSpec(
 _CSC = AlgorithmSpec(
     "CSC",
     _OFF_POLICY_LOOP,
-    "srpl.agents.csc:CSC",
+    "srpl.agents.off_policy.csc:CSC",
     ("replay", "trust_region", "critic", "csc"),
     presets={
         **_OFF_POLICY,

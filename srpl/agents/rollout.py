@@ -7,16 +7,16 @@ import numpy as np
 
 from srpl.agents.batch import Batch
 from srpl.agents.episodes import EpisodeLog
-from srpl.agents.saute import SafetyBudget
-from srpl.agents.stopwatch import Stopwatch
-from srpl.compiled import kernel
+from srpl.agents.on_policy.saute import SafetyBudget
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays, gather_arrays
+from srpl.core.compiled import kernel
+from srpl.core.errors import DivergedError
+from srpl.core.stopwatch import Stopwatch
 from srpl.envs.base import Actor, BatchedTask, Step
-from srpl.errors import DivergedError
 from srpl.nets.architecture import Architecture
 from srpl.nets.mlp import aligned_zeros
 from srpl.nets.normaliser import Normaliser
-from srpl.runs.settings import Settings
-from srpl.runs.state import Arrays, gather_arrays
 from srpl.s2c.model import S2C
 
 REWARD, COST, SUCCESS, TERMINATED, ENDED = range(5)
@@ -45,8 +45,8 @@ class Rollout:
         if settings.saute:
             self.budget = SafetyBudget(task.count, settings.cost_limit, settings.saute)
         self._observed = slice(width)
-        self.predicted = slice(width, width + (self.s2c.size if self.s2c else 0))
-        self.input_size = self.predicted.stop + (self.budget is not None)
+        self.feature_columns = slice(width, width + (self.s2c.size if self.s2c else 0))
+        self.input_size = self.feature_columns.stop + (self.budget is not None)
 
         steps = settings.steps_per_epoch // task.count
         self._inputs = aligned_zeros(steps + 1, task.count, self.input_size)
@@ -130,7 +130,7 @@ class Rollout:
     def s2c_output(self, observations: np.ndarray) -> np.ndarray:
         inputs = np.empty((1, self.input_size), np.float32)
         self.encode(observations, inputs, np.s_[:1], learn=False)
-        return inputs[:, self.predicted]
+        return inputs[:, self.feature_columns]
 
     def weights(self) -> Arrays:
         s2c = self.s2c.network if self.s2c else None
@@ -159,7 +159,7 @@ class Rollout:
                 observed = self._normalised(
                     observations, self.s2c_normaliser, learn and self.s2c.learning
                 )
-            out[:, self.predicted] = self.s2c(observed)
+            out[:, self.feature_columns] = self.s2c(observed)
         if self.budget:
             out[:, -1] = self.budget.remaining[envs]
         return observed
@@ -193,7 +193,7 @@ class Rollout:
         rewards, costs, successes = self._outcomes[start:stop, : SUCCESS + 1, env].T
         self.episodes.add(rewards, costs, successes, cut)
         if self.s2c:
-            outputs = self._inputs[start:stop, env, self.predicted]
+            outputs = self._inputs[start:stop, env, self.feature_columns]
             self.s2c.add_episode(self._s2c_inputs[start:stop, env], outputs, costs)
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from srpl.agents.trust_region import TrustRegion
-from srpl.runs.settings import Settings
+from srpl.agents.on_policy.trust_region import TrustRegion
+from srpl.config.settings import Settings
 
 
 class Advantages(NamedTuple):

@@ -8,17 +8,17 @@ from unittest import mock
 
 import numpy as np
 
-from srpl.agents.on_policy import OnPolicyAgent
+from srpl.agents.on_policy.agent import OnPolicyAgent
+from srpl.config.settings import Settings
 from srpl.envs.adapter import GymnasiumTask
 from srpl.envs.base import BatchedTask
 from srpl.envs.registry import TASKS
 from srpl.paper.targets import TABLE1_ALGORITHMS, TABLE1_TASKS
-from srpl.reference.policies import trained_policy
+from srpl.parity.policies import trained_policy
 from srpl.reference.stock import make_stock
-from srpl.runs.evaluate import play_episode, saved_agent
 from srpl.runs.resolve import resolve
-from srpl.runs.settings import Settings
-from srpl.runs.train import Agent, build_agent, peak_memory_mb
+from srpl.training.evaluate import play_episode, saved_agent
+from srpl.training.train import Agent, build_agent, peak_memory_mb
 
 Measurement = dict[str, Any]
 

@@ -8,27 +8,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from srpl.agents.registry import ALGORITHMS
-from srpl.errors import UserError
-from srpl.paper.study import Study
+from srpl.config.settings import Settings
+from srpl.core.errors import UserError
+from srpl.paper.request import Request
 from srpl.plugins import srpl_command
 from srpl.reference.environment import reference_command
 from srpl.runs.resolve import changes_from_paper, defaults
-from srpl.runs.settings import Settings
 
 Row = dict[str, Any]
 
 
 class Bench:
     def __init__(
-        self, study: Study, target: str, seconds: float, reference: bool, core: int | None
+        self, request: Request, target: str, seconds: float, reference: bool, core: int | None
     ) -> None:
-        targets, cores = study.find_targets(target), os.sched_getaffinity(0)
-        study.check(targets)
+        targets, cores = request.find_targets(target), os.sched_getaffinity(0)
+        request.check(targets)
         if core is not None and core not in cores:
             raise UserError(f"core {core} is not available; choose from {sorted(cores)}")
         # One row for each task, method and sensor, with every run that it stands for.
         self._kinds: dict[tuple[str, str, str | None], list[Settings]] = {}
-        for run in dict.fromkeys(run for each in targets for run in study.runs(each)):
+        for run in dict.fromkeys(run for each in targets for run in request.runs(each)):
             self._kinds.setdefault((run.env, run.method, run.sensor), []).append(run)
         if not self._kinds:
             raise UserError(f"{target} trains nothing")

@@ -7,8 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
+from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
-from srpl.errors import UserError
 
 
 class GymnasiumTask(BatchedTask):

@@ -28,7 +28,7 @@ Actor = Callable[[Step, bool, np.random.Generator], np.ndarray]
 class BatchedTask(ABC):
     """Several copies of one task, stepped together. The caller resets a copy whose episode ends."""
 
-    choices = 0  # if set, an action is one whole number below this
+    action_count = 0  # if set, an action is one whole number below this
 
     def __init__(
         self, count: int, observation_size: int, action_size: int, image_shape: tuple[int, ...] = ()

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
-from srpl.errors import UserError
 
 ROWS, COLUMNS = 6, 8
 WALL, FLOOR, AGENT, WATER, GOAL = range(5)
@@ -50,7 +50,7 @@ LAYOUTS = (
 class Island(BatchedTask):
     """The goal pays 50. Water pays −50 and costs 1. Both end the episode."""
 
-    choices = len(MOVES)
+    action_count = len(MOVES)
 
     def __init__(self, count: int = 1, gt_safety: bool = False) -> None:
         super().__init__(count, ROWS * COLUMNS + gt_safety, action_size=1)

@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium
 
+from srpl.config.origins import Origin, Presets
+from srpl.core.names import load, lookup
 from srpl.envs.base import BatchedTask
-from srpl.names import load, lookup
-from srpl.origins import Origin, Presets
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def register_with_gymnasium() -> None:
     for spec in TASKS.values():
         gymnasium.register(
             f"srpl/{spec.name}-v0",
-            "srpl.envs.face:GymnasiumFace",
+            "srpl.envs.task_env:TaskEnv",
             max_episode_steps=spec.episode_steps,
             kwargs={"task": spec.name},
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 from srpl.nets import layers
 from srpl.nets.mlp import MLP, copy_rows
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 from srpl.nets.mlp import aligned_zeros
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8

@@ -31,7 +31,7 @@ class ConvNet:
         image_shape: tuple[int, ...],
     ) -> None:
         torch.set_num_threads(1)
-        self.sizes, self.absent = np.array(sizes), np.zeros(0, np.int64)
+        self.sizes, self.masked_weights = np.array(sizes), np.zeros(0, np.int64)
         self._image_shape = side, _, channels = image_shape
         self._image = slice(image_start, image_start + math.prod(image_shape) // 4)
         self._layers = []

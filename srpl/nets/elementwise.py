@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 
 f32 = np.float32
 

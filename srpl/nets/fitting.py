@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 from srpl.nets import layers
 from srpl.nets.adam import Adam, AdamState, adam_step
 from srpl.nets.mlp import MLP, aligned_zeros, softmax_in_place
@@ -34,7 +34,7 @@ class Fitter:
         Targets are float32, class numbers included.
         """
         net = self.network
-        data = (net.absent, inputs, targets, order, batch_size)
+        data = (net.masked_weights, inputs, targets, order, batch_size)
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
         arguments = (*net.definition, *data, *scratch, self.adam.state, *self._options)
         return _fit(*arguments)
@@ -45,7 +45,7 @@ def _fit(
     parameters: np.ndarray,
     sizes: np.ndarray,
     relu: bool,
-    absent: np.ndarray,
+    masked_weights: np.ndarray,
     inputs: np.ndarray,
     targets: np.ndarray,
     order: np.ndarray,
@@ -78,7 +78,7 @@ def _fit(
             )
             if start:
                 layers.add_to(part, gradient)
-        for weight in absent:
+        for weight in masked_weights:
             gradient[weight] = 0
         descend(parameters, gradient, len(batch), l2, max_gradient_norm, adam)
     return loss / len(order)

@@ -7,7 +7,7 @@ Hidden units are tanh, or ReLU if `relu`.
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 from srpl.nets.elementwise import tanh
 
 ZERO, ONE = np.float32(0), np.float32(1)

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from threadpoolctl import threadpool_info
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 from srpl.nets import layers
 from srpl.nets.elementwise import exp_of_negative
 
@@ -50,7 +50,7 @@ class MLP:
 
     def __init__(self, sizes: Sequence[int], rng: np.random.Generator, relu: bool = False) -> None:
         self.sizes, self.relu = np.array(sizes), relu
-        self.absent = np.zeros(0, np.int64)  # the weights that are held at zero
+        self.masked_weights = np.zeros(0, np.int64)  # the weights that are held at zero
         self.parameters = initial_parameters(pairwise(sizes), rng)
         self.block = _block_rows(max(n * m for n, m in pairwise(sizes)))
         self.tape = aligned_zeros(len(sizes) - 1, self.block * max(sizes[1:]))
@@ -82,7 +82,7 @@ class MLP:
         rescale = np.sqrt(len(weights) / present.sum(axis=0))  # to each unit's own fan-in
         weights *= present * rescale
         biases *= rescale
-        self.absent = np.flatnonzero(~present)
+        self.masked_weights = np.flatnonzero(~present)
 
     def copy(self) -> "MLP":
         twin = MLP(self.sizes.tolist(), np.random.default_rng(0), self.relu)
@@ -129,7 +129,7 @@ class Linearisation:
         network = self._network
         scratch = (network.deltas, network.tape[0], *network.vectors)
         _pull_back(*self._pass, outputs, along_direction, self._direction, *scratch)
-        network.vectors[2][network.absent] = 0
+        network.vectors[2][network.masked_weights] = 0
         return network.vectors[2].astype(np.float64)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from srpl.compiled import vectorised
+from srpl.core.compiled import vectorised
 
 MIN_DEVIATION = 0.01
 CLIP = 5.0

@@ -1,1 +1,1 @@
-"""Which runs each of the paper's results needs, and the values that it published."""
+"""The paper's targets and claims, the study, and users' sweeps."""

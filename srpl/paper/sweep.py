@@ -10,14 +10,14 @@ from typing import Any
 import yaml
 
 from srpl.agents.registry import find_methods
+from srpl.config.values import as_list, dotted, show
+from srpl.core.errors import UserError
+from srpl.core.names import lookup
 from srpl.envs.registry import find_task
-from srpl.errors import UserError
-from srpl.names import lookup
 from srpl.paper.series import Series, Target
 from srpl.paper.targets import TARGETS
 from srpl.plugins import load_plugin
 from srpl.runs.resolve import adjustable, canonical_changes
-from srpl.runs.values import as_list, dotted, show
 
 KEYS = ("title", "plugins", "envs", "algos", "seeds", "set", "vary")
 MAX_SERIES = 1000

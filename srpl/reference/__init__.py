@@ -1,1 +1,1 @@
-"""The same runs on OmniSafe and the stock simulators, in their own Python 3.10 environment."""
+"""The reference engine: OmniSafe and FSRL on the stock simulators."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from srpl.runs.settings import Settings
+from srpl.config.settings import Settings
 
 
 def omnisafe_config(settings: Settings, log_folder: str) -> dict[str, Any]:

@@ -7,9 +7,9 @@ import gymnasium
 import numpy as np
 
 from srpl.agents.episodes import EpisodeLog
-from srpl.agents.stopwatch import Stopwatch
+from srpl.config.settings import Settings
+from srpl.core.stopwatch import Stopwatch
 from srpl.reference.stock import Start, Transition, make_stock
-from srpl.runs.settings import Settings
 from srpl.s2c.model import S2C
 from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
 

@@ -11,11 +11,11 @@ from fsrl.utils import DummyLogger
 from tianshou.data import VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays
 from srpl.envs.registry import TASKS
 from srpl.reference.environments import Environments
 from srpl.reference.torch_weights import flat_layers, linear_layers
-from srpl.runs.settings import Settings
-from srpl.runs.state import Arrays
 
 
 class FSRLAgent:

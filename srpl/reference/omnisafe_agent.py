@@ -10,13 +10,13 @@ import numpy as np
 import omnisafe
 
 from srpl.agents.registry import ALGORITHMS
-from srpl.errors import DivergedError
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays
+from srpl.core.errors import DivergedError
 from srpl.reference.cmdp import register
 from srpl.reference.config import omnisafe_config
 from srpl.reference.environments import Environments
 from srpl.reference.torch_weights import flat_layers, linear_layers
-from srpl.runs.settings import Settings
-from srpl.runs.state import Arrays
 
 # progress.csv's columns, from OmniSafe's logger.
 COLUMNS = {

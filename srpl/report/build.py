@@ -4,17 +4,19 @@ from pkgutil import resolve_name
 
 import matplotlib as mpl
 
-from srpl.paper.study import Study
-from srpl.report.results import Library, Results
+from srpl.paper.request import Request
+from srpl.report.results import Results, StudyResults
 from srpl.report.style import STYLE
 
 
-def build(study: Study, name: str) -> None:
-    targets, library = study.find_targets(name), Library(study)
-    study.check_size(targets)
+def build(request: Request, name: str) -> None:
+    targets, library = request.find_targets(name), StudyResults(request)
+    request.check_size(targets)
     # Every log is checked before any output is replaced.
     loaded = [
-        Results(library, target) for target in targets if study.series(target) or not target.series
+        Results(library, target)
+        for target in targets
+        if request.series(target) or not target.series
     ]
     for results in loaded:
         with mpl.rc_context(STYLE):
@@ -26,5 +28,7 @@ def build(study: Study, name: str) -> None:
 
         print(write_overview(library, loaded))
     print(
-        f"Written to {study.output_folder}" if loaded else f"envs and algos select no run of {name}"
+        f"Written to {request.output_folder}"
+        if loaded
+        else f"envs and algos select no run of {name}"
     )

@@ -8,9 +8,9 @@ import pandas as pd
 from srpl.report import curves
 from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Cell, Results, summarise
-from srpl.report.rules import MIN_SEEDS
 from srpl.report.statistics import Difference, Sample
 from srpl.report.tables import mean_and_sd, with_interval, write_table
+from srpl.report.verdict_rules import MIN_SEEDS
 
 COLUMNS = ["env", "method", "metric", "mean", "sd", "seeds", "difference", "low_95", "high_95", "p"]
 

@@ -9,9 +9,9 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from PIL import Image
 
-from srpl.files import replacing
+from srpl.config.settings import Settings
+from srpl.core.files import replacing
 from srpl.report.style import COLOURS, STYLE
-from srpl.runs.settings import Settings
 
 MAX_FRAMES = 100
 LOWEST = 1e-4

@@ -8,22 +8,22 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from srpl.files import write_text
+from srpl.config.settings import flatten
+from srpl.config.values import show
+from srpl.core.files import write_text
 from srpl.paper.series import Target
 from srpl.paper.targets import TARGETS
 from srpl.report.audit import audit
 from srpl.report.metrics import HEADINGS, metrics_of
-from srpl.report.results import Library, Results
+from srpl.report.results import Results, StudyResults
 from srpl.report.tables import banner, markdown_table, mean_and_sd, with_interval, write_csv
 from srpl.report.verdicts import verdicts
 from srpl.runs.resolve import declarations, origins
-from srpl.runs.settings import flatten
-from srpl.runs.values import show
 
 Rows = list[list[str]]
 
 
-def write_overview(library: Library, shown: list[Results]) -> str:
+def write_overview(library: StudyResults, shown: list[Results]) -> str:
     """Writes both files and verdicts.md, and returns the summary."""
     every_series = tuple(series for target in TARGETS.values() for series in target.series)
     whole = Results(library, Target("verdicts", "Verdicts", every_series))
@@ -190,7 +190,7 @@ def _setting_rows(whole: Results) -> Rows:
     """Each value that a setting takes, with its origin and where it is used."""
     users: dict[tuple[str, str, str], set[tuple[str, str]]] = defaultdict(set)
     for cell in whole.cells:
-        settings = whole.study.run(cell.series)
+        settings = whole.request.run(cell.series)
         values = flatten(settings)
         for key, origin in origins(settings).items():
             swept = origin.value == "user" and key not in cell.changed

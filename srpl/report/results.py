@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from srpl.errors import UserError
+from srpl.config.settings import flatten
+from srpl.config.values import show
+from srpl.core.errors import UserError
+from srpl.paper.request import PAPER_SEEDS, Request
 from srpl.paper.series import Series, Target
-from srpl.paper.study import PAPER_SEEDS, Study
 from srpl.report.metrics import METRICS
-from srpl.runs.settings import flatten
 from srpl.runs.stored import DIVERGED, PROGRESS, RECORD, StoredRun
-from srpl.runs.values import show
 
 
 @dataclass
@@ -38,23 +38,23 @@ class Cell:
         return np.array([METRICS[metric](log).mean() for log in self.logs])
 
 
-class Library:
-    """A study's stored runs. Each is read and checked once, however many targets show it."""
+class StudyResults:
+    """A request's stored runs. Each is read and checked once, however many targets show it."""
 
-    def __init__(self, study: Study) -> None:
-        self.study, self._open = study, cache(StoredRun.open)
+    def __init__(self, request: Request) -> None:
+        self.request, self._open = request, cache(StoredRun.open)
 
     def cell(self, series: Series) -> Cell:
-        planned, runs, diverged = self.study.settings(series), [], []
+        planned, runs, diverged = self.request.settings(series), [], []
         for settings in planned:
-            folder = self.study.folder(settings)
+            folder = self.request.folder(settings)
             if (folder / RECORD).exists():
                 runs.append(self._open(folder))
                 if runs[-1].settings != settings:
                     raise UserError(f"{folder} holds a run with other settings; move it away")
             elif (folder / DIVERGED).exists():
                 diverged.append(settings.seed)
-        paper, ours = flatten(Study().run(series)), flatten(planned[0])
+        paper, ours = flatten(Request().run(series)), flatten(planned[0])
         ignored = ("seed", "transfer.source")  # another seed has another source
         changed = {
             key: show(ours[key])
@@ -67,14 +67,14 @@ class Library:
 
 
 class Results:
-    def __init__(self, library: Library, target: Target) -> None:
-        self.study, self.target = library.study, target
-        self.cells = [library.cell(series) for series in self.study.series(target)]
+    def __init__(self, library: StudyResults, target: Target) -> None:
+        self.request, self.target = library.request, target
+        self.cells = [library.cell(series) for series in self.request.series(target)]
         self.rows: list[list[str]] = []  # its table as people read it, once that is written
 
     def path(self, suffix: str) -> Path:
-        self.study.output_folder.mkdir(parents=True, exist_ok=True)
-        return self.study.output_folder / f"{self.target.name}{suffix}"
+        self.request.output_folder.mkdir(parents=True, exist_ok=True)
+        return self.request.output_folder / f"{self.target.name}{suffix}"
 
     @cached_property
     def stamp(self) -> str:
@@ -82,19 +82,19 @@ class Results:
         if not self.cells:  # a drawing
             return ""
         notes = []
-        if self.study.smoke:
+        if self.request.smoke:
             notes.append("TRIAL at the smoke budget: far too short to compare with the paper.")
         changed = {key for cell in self.cells for key in cell.changed}
-        if changed := changed & set(self.study.config):
-            given = ", ".join(f"{key}={self.study.config[key]}" for key in sorted(changed))
+        if changed := changed & set(self.request.config):
+            given = ", ".join(f"{key}={self.request.config[key]}" for key in sorted(changed))
             notes.append(f"CHANGED settings: {given}.")
-        if self.study.seeds != PAPER_SEEDS:
-            notes.append(f"Seeds {', '.join(map(str, self.study.seeds))}.")
+        if self.request.seeds != PAPER_SEEDS:
+            notes.append(f"Seeds {', '.join(map(str, self.request.seeds))}.")
         found = len({run.folder for cell in self.cells for run in cell.runs})
         unselected = len(self.target.series) - len(self.cells)
-        planned = len({self.study.run(cell.series).name for cell in self.cells}) + unselected
-        if found < planned * len(self.study.seeds):
-            notes.append(f"PARTIAL: {found} of {planned * len(self.study.seeds)} runs.")
+        planned = len({self.request.run(cell.series).name for cell in self.cells}) + unselected
+        if found < planned * len(self.request.seeds):
+            notes.append(f"PARTIAL: {found} of {planned * len(self.request.seeds)} runs.")
         diverged = {
             f"{c.series.name} on {c.series.env}, seed {seed}"
             for c in self.cells
@@ -102,7 +102,7 @@ class Results:
         }
         if diverged:
             notes.append(f"DIVERGED: {'; '.join(sorted(diverged))}.")
-        if self.study.from_archive:
+        if self.request.from_archive:
             notes.append("From the shipped logs.")
         return " ".join(notes)
 

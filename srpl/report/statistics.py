@@ -15,7 +15,7 @@ class Sample(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, values: np.ndarray) -> "Sample":
+    def of(cls, values: np.ndarray) -> Sample:
         return cls(float(values.mean()), float(values.std(ddof=1)), len(values))
 
 
@@ -27,11 +27,11 @@ class Difference(NamedTuple):
     degrees_of_freedom: float
 
     @classmethod
-    def between(cls, first: Sample, second: Sample) -> "Difference":
+    def between(cls, first: Sample, second: Sample) -> Difference:
         return cls.of([1, -1], [first, second])
 
     @classmethod
-    def of(cls, weights: Sequence[float], samples: Sequence[Sample]) -> "Difference":
+    def of(cls, weights: Sequence[float], samples: Sequence[Sample]) -> Difference:
         """Any weighted sum of means, with Satterthwaite's degrees of freedom."""
         means, sds, sizes = np.array(samples).T
         variances = (np.array(weights) * sds) ** 2 / sizes

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from srpl.files import replacing
+from srpl.core.files import replacing
 from srpl.report.results import Results
 from srpl.report.tables import write_csv
 

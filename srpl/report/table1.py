@@ -15,13 +15,13 @@ def write(results: Results) -> None:
             summary = summarise(cell.final(metric))
             records.append({"env": env, "method": method, "metric": metric, **summary})
             text = mean_and_sd(summary["mean"], summary["sd"], decimals)
-            if 0 < len(cell.runs) < len(results.study.seeds):
+            if 0 < len(cell.runs) < len(results.request.seeds):
                 text += f" (n={len(cell.runs)})"
             shown[method, f"{env} {HEADINGS[metric]}"] = text
     methods, columns = (dict.fromkeys(names) for names in zip(*shown, strict=True))
     rows = [[method, *(shown[method, column] for column in columns)] for method in methods]
     note = (
-        f"Mean ± sample sd over {len(results.study.seeds)} seed(s). Return and success rate are "
+        f"Mean ± sample sd over {len(results.request.seeds)} seed(s). Return and success rate are "
         "from the last training episodes; failures and costs cover all of training."
     )
     write_table(results, pd.DataFrame(records), [["Method", *columns], *rows], note)

@@ -24,7 +24,7 @@ def write(results: Results) -> None:
         summaries = {metric: summarise(cell.final(metric)) for metric in (performance, cost)}
         shown = [mean_and_sd(summary["mean"], summary["sd"], 2) for summary in summaries.values()]
         means = [summary["mean"] for summary in summaries.values()]
-        limit = results.study.run(cell.series).cost_limit
+        limit = results.request.run(cell.series).cost_limit
         means.append(means[-1] - 100 * limit / TASKS[ENV].episode_steps)
         percents = [math.nan] * 3
         if not cell.series.srpl:

@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from srpl.files import write_text
+from srpl.core.files import write_text
 from srpl.report.results import Results
 
 _LATEX = {
@@ -61,7 +61,9 @@ def markdown_table(rows: list[list[str]]) -> str:
     cells = [[_markdown(cell) for cell in row] for row in rows]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+    return "\n".join(
+        "| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in cells
+    )
 
 
 def _markdown(text: str) -> str:

@@ -9,9 +9,9 @@ import pandas as pd
 from srpl.paper.claims import CLAIMS, COST, SPEED, Claim, Contrast
 from srpl.paper.published import published
 from srpl.paper.targets import TARGETS
-from srpl.report import rules
+from srpl.report import verdict_rules
 from srpl.report.metrics import METRICS, metrics_of
-from srpl.report.results import Cell, Library, summarise
+from srpl.report.results import Cell, StudyResults, summarise
 from srpl.report.statistics import Difference, Sample, effect_size, holm, pooled_improvement
 
 Record = dict[str, Any]
@@ -33,7 +33,7 @@ COLUMNS = (
 )
 
 
-def verdicts(library: Library) -> pd.DataFrame:
+def verdicts(library: StudyResults) -> pd.DataFrame:
     """A row for each `number`, each `claim`, and each `comparison` behind a claim."""
     records = [record for table in (1, 2) for record in _numbers(library, table)]
     records += [record for claim in CLAIMS for record in _claim(library, claim)]
@@ -43,19 +43,19 @@ def verdicts(library: Library) -> pd.DataFrame:
     return frame
 
 
-def _withheld(cells: list[Cell]) -> rules.Verdict | None:
+def _withheld(cells: list[Cell]) -> verdict_rules.Verdict | None:
     if diverged := sum(len(cell.diverged) for cell in cells):
-        return rules.Verdict("not comparable", f"{diverged} seed(s) diverged")
-    verdict = rules.withheld(
+        return verdict_rules.Verdict("not comparable", f"{diverged} seed(s) diverged")
+    verdict = verdict_rules.withheld(
         min(len(cell.runs) for cell in cells), any(cell.changed for cell in cells)
     )
     # The first seeds to finish are no fair sample: a slow or failing seed may be a different one.
     if not verdict and any(len(cell.runs) < cell.planned for cell in cells):
-        return rules.Verdict("not comparable", "some seeds are unfinished")
+        return verdict_rules.Verdict("not comparable", "some seeds are unfinished")
     return verdict
 
 
-def _numbers(library: Library, table: int) -> Iterator[Record]:
+def _numbers(library: StudyResults, table: int) -> Iterator[Record]:
     for series in TARGETS[f"table{table}"].series:
         cell, sensor = library.cell(series), series.changes.get("sensor", "")
         for metric in metrics_of(series.env):
@@ -77,8 +77,8 @@ def _numbers(library: Library, table: int) -> Iterator[Record]:
             }
             verdict = _withheld([cell])
             if not verdict:
-                verdict = rules.judge_number(paper, values, _untrained(cell, metric))
-                record |= _interval(rules.difference_from(paper, Sample.of(values)))
+                verdict = verdict_rules.judge_number(paper, values, _untrained(cell, metric))
+                record |= _interval(verdict_rules.difference_from(paper, Sample.of(values)))
             yield record | {"verdict": verdict.name, "detail": verdict.detail}
 
 
@@ -96,7 +96,9 @@ def _scores(cell: Cell, score: str) -> np.ndarray:
     return cell.area(performance) if score == SPEED else cell.final(performance)
 
 
-def _compare(library: Library, contrast: Contrast, score: str) -> tuple[Record, list[np.ndarray]]:
+def _compare(
+    library: StudyResults, contrast: Contrast, score: str
+) -> tuple[Record, list[np.ndarray]]:
     cells = [library.cell(series) for _, series in contrast.terms]
     record: Record = {"subject": contrast.label, "seeds": min(len(cell.runs) for cell in cells)}
     if verdict := _withheld(cells):
@@ -104,18 +106,18 @@ def _compare(library: Library, contrast: Contrast, score: str) -> tuple[Record, 
     scores = [_scores(cell, score) for cell in cells]
     samples = [Sample.of(values) for values in scores]
     gain = Difference.of([weight for weight, _ in contrast.terms], samples)
-    record |= {**_interval(gain), "verdict": rules.judge_claim(gain.estimate, gain.p).name}
+    record |= {**_interval(gain), "verdict": verdict_rules.judge_claim(gain.estimate, gain.p).name}
     return record | ({"effect_size": effect_size(*samples)} if len(samples) == 2 else {}), scores
 
 
-def _claim(library: Library, claim: Claim) -> Iterator[Record]:
+def _claim(library: StudyResults, claim: Claim) -> Iterator[Record]:
     about = {"target": claim.target, "claim": claim.text, "metric": claim.score}
     compared = [_compare(library, contrast, claim.score) for contrast in claim.contrasts]
     usable = [(record, scores) for record, scores in compared if scores]
     if len(usable) > 1:
         chance, p = pooled_improvement([(scores[0], scores[1]) for _, scores in usable])
         overall = {
-            "verdict": rules.judge_claim(chance - 0.5, p).name,
+            "verdict": verdict_rules.judge_claim(chance - 0.5, p).name,
             "chance_of_improvement": chance,
             "p": p,
         }

@@ -1,1 +1,1 @@
-"""Typed settings, the run folder, checkpoints and the trainer."""
+"""Resolving, storing and finding runs."""

@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock, Timeout
 
-from srpl.errors import UserError
-from srpl.files import remove_leftovers, replacing, write_text
+from srpl.config.settings import METHOD_VERSION, Settings, flatten
+from srpl.core.arrays import Arrays, restore
+from srpl.core.errors import UserError
+from srpl.core.files import remove_leftovers, replacing, write_text
 from srpl.runs.resolve import origins
-from srpl.runs.settings import METHOD_VERSION, Settings, flatten
-from srpl.runs.state import Arrays, restore
 from srpl.runs.stored import (
     CHECKPOINT,
     DIVERGED,

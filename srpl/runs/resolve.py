@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, get_args
 from pydantic import ValidationError
 
 from srpl.agents.registry import ALGORITHMS, find_algorithm
+from srpl.config.origins import Origin
+from srpl.config.settings import Group, Settings, flatten
+from srpl.config.values import show
+from srpl.core.errors import UserError
+from srpl.core.names import lookup
 from srpl.envs.registry import TASKS, find_task
-from srpl.errors import UserError
-from srpl.names import lookup
-from srpl.origins import Origin
-from srpl.runs.settings import Group, Settings, flatten
-from srpl.runs.values import show
 
 # An image takes up to 16 kB, so a million of them would not fit beside other runs.
 CAMERA_REPLAY_SIZE, MAX_CAMERA_REPLAY_SIZE = 100_000, 500_000

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from srpl.errors import UserError
-from srpl.project import PROJECT
+from srpl.config.settings import Settings
+from srpl.core.errors import UserError
+from srpl.core.project import PROJECT
 from srpl.runs.resolve import from_flat
-from srpl.runs.settings import Settings
 
 FORMAT_VERSION = 1
 

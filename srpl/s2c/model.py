@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from srpl.agents.registry import ALGORITHMS
+from srpl.config.settings import S2CSettings, Settings
+from srpl.core.arrays import gather_arrays
 from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.nets.replay import Replay
-from srpl.runs.settings import S2CSettings, Settings
-from srpl.runs.state import gather_arrays
 from srpl.s2c.calibration import frequency_loss
 from srpl.s2c.labels import steps_from_nearest_cost, steps_to_cost
 

@@ -9,10 +9,10 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from srpl.files import replacing
+from srpl.config.settings import S2CSettings
+from srpl.core.arrays import Arrays, gather_arrays, restore
+from srpl.core.files import replacing
 from srpl.nets.normaliser import Normaliser
-from srpl.runs.settings import S2CSettings
-from srpl.runs.state import Arrays, gather_arrays, restore
 from srpl.s2c.model import S2C
 
 

@@ -1,8 +1,8 @@
 import sys
 
-from srpl.errors import UserError
-from srpl.paper.jobs import DONE, Jobs
-from srpl.paper.study import TARGET_NAMES, Study
+from srpl.core.errors import UserError
+from srpl.pipeline.jobs import DONE, Jobs
+from srpl.paper.request import TARGET_NAMES, Request
 from srpl.plugins import srpl_command
 from srpl.runs.stored import EVALUATION, RUNS
 
@@ -20,5 +20,5 @@ def inputs_of(target):
     return lambda wildcards: or_exit(jobs.inputs, target)
 
 
-jobs = Jobs(or_exit(Study, config.items()), lambda: workflow.dag_settings.targets)
+jobs = Jobs(or_exit(Request, config.items()), lambda: workflow.dag_settings.targets)
 SRPL = srpl_command()

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 
 # isort: split
+from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.driving.episode import Episode
 from srpl.envs.driving.scenario import Scenario, record_scenario
-from srpl.errors import UserError
 
 
 class SafeMetaDrive(BatchedTask):

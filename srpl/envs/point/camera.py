@@ -10,10 +10,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from srpl.core.errors import UserError
 from srpl.envs.point import world as spec
 from srpl.envs.point.scene import GREMLIN_PULL
 from srpl.envs.point.world import BOX_HALF, SUBSTEPS, Arena
-from srpl.errors import UserError
 
 SIZE = 64
 DEPTH_RANGE = 5.0  # metres, across the depth channel's 255 levels

@@ -9,7 +9,7 @@ from functools import cache
 import mujoco
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
 from srpl.envs.point import world as spec
 from srpl.envs.point.proximity import near_box, near_button
 from srpl.envs.point.scene import GREMLIN_PULL, compile_model, copy

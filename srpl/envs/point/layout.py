@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
 from srpl.envs.point.world import BOX_HALF, BUTTON_DELAY, VASE_SINK, World
 
 EXTENT = 1.5

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
 from srpl.envs.point.sensors import to_robot_frame
 from srpl.envs.point.world import (
     ARROW_HALF,

@@ -3,7 +3,7 @@
 import mujoco
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
 from srpl.envs.point import world as spec
 from srpl.envs.point.world import BOX_HALF, EPISODE_STEPS, SUBSTEPS, TIMESTEP, Arena
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from srpl.compiled import kernel
+from srpl.core.compiled import kernel
+from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.point import world as spec
 from srpl.envs.point.camera import Camera
@@ -15,7 +16,6 @@ from srpl.envs.point.layout import goal_distance, move_goal, start_episode
 from srpl.envs.point.scene import Scene
 from srpl.envs.point.sensors import ROBOT_SENSORS, observation_size, observe
 from srpl.envs.point.world import Arena, World
-from srpl.errors import UserError
 
 
 class PointTask(BatchedTask):

@@ -1,0 +1,1 @@
+"""The value-based agents of Island Navigation."""

@@ -1,0 +1,1 @@
+"""The on-policy loop and its update rules."""

@@ -1,0 +1,58 @@
+"""The on-policy loop that CPO, TRPO-PID, SauteRL and CRPO share, with or without SRPL."""
+
+from srpl.agents.on_policy.learner import Learner
+from srpl.agents.registry import ALGORITHMS
+from srpl.agents.rollout import Rollout
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays, gather_arrays
+from srpl.core.names import load
+from srpl.core.stopwatch import Stopwatch
+from srpl.envs.base import Actor, BatchedTask
+from srpl.envs.registry import build_task
+
+
+class OnPolicyAgent:
+    resumable = True
+
+    def __init__(self, settings: Settings, task: BatchedTask | None = None) -> None:
+        self.settings, self.stopwatch = settings, Stopwatch()
+        self.task = task or build_task(settings)
+        self.rollout = Rollout(self.task, settings, self.stopwatch)
+        self.s2c, self.s2c_output = self.rollout.s2c, self.rollout.s2c_output
+        sizes = self.rollout.input_size, self.task.action_size
+        rule = load(ALGORITHMS[settings.algo].rule)(settings)
+        self.learner = Learner(
+            *sizes,
+            settings,
+            self.stopwatch,
+            rule,
+            self.rollout.feature_columns,
+            self.rollout.architecture,
+        )
+
+    def train_epoch(self, epoch: int) -> dict[str, float]:
+        """Collect, update, and return the epoch's columns of progress.csv."""
+        settings, s2c = self.settings, self.s2c
+        self.stopwatch.lap("other")
+        batch = self.rollout.collect(self.learner.policy.behaviour(), epoch)
+        log = self.rollout.episodes.statistics()
+        shuffles = self.learner.shuffles(batch, settings.rng("minibatches", epoch))
+        log |= self.learner.update(batch, log["episode_cost"], shuffles)
+        return log | (s2c.take_statistics() if s2c else {})
+
+    def actor(self, sample: bool) -> Actor:
+        return self.rollout.actor(self.learner.policy.behaviour(), sample)
+
+    def acting_weights(self) -> Arrays:
+        """What it takes to act: the policy, S2C and the statistics they were trained with."""
+        return gather_arrays(policy=self.learner.policy) | self.rollout.weights()
+
+    def weights(self) -> Arrays:
+        return self.acting_weights() | self.learner.weights()
+
+    def arrays(self) -> Arrays:
+        """What it takes to carry on."""
+        return self.weights() | gather_arrays(learner=self.learner, rollout=self.rollout)
+
+    def close(self) -> None:
+        self.task.close()

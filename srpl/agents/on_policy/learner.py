@@ -1,0 +1,95 @@
+"""One on-policy update: advantages, then the actor, then the critics."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from srpl.agents.batch import Batch, flat, gae
+from srpl.agents.on_policy.policy import GaussianPolicy
+from srpl.agents.on_policy.trust_region import TINY, TrustRegion
+from srpl.agents.rule import Advantages, UpdateRule
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays, gather_arrays
+from srpl.core.stopwatch import Stopwatch
+from srpl.nets.architecture import PERCEPTRON, Architecture
+
+FORKS_UNITS = 12  # in the authors' forks, S2C's output has a small layer of its own
+
+
+class Learner:
+    def __init__(
+        self,
+        input_size: int,
+        action_size: int,
+        settings: Settings,
+        stopwatch: Stopwatch,
+        rule: UpdateRule,
+        predicted: slice = np.s_[:0],
+        architecture: Architecture = PERCEPTRON,
+    ) -> None:
+        """`predicted` is where S2C's output lies in the input."""
+        assert settings.critic and settings.trust_region
+        self._gamma, self._stopwatch = settings.gamma, stopwatch
+        self._critic, self._trust_region = settings.critic, settings.trust_region
+        self.rule = rule
+        rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
+        side_units = FORKS_UNITS if settings.s2c and settings.s2c.variant == "forks" else 0
+        sizes[1] += side_units
+        self.policy = GaussianPolicy(architecture.network([*sizes, action_size], rng))
+        signals = ("reward", "cost") if self.rule.needs_cost_critic else ("reward",)
+        self.critics = {signal: architecture.network([*sizes, 1], rng) for signal in signals}
+        if side_units:
+            for network in (self.policy.mean, *self.critics.values()):
+                network.split_first_layer(predicted, side_units)
+        self._fitters = {
+            signal: architecture.fitter(
+                critic,
+                self._critic.learning_rate,
+                l2=self._critic.l2,
+                max_gradient_norm=self._critic.max_gradient_norm,
+            )
+            for signal, critic in self.critics.items()
+        }
+
+    def estimate(self, batch: Batch) -> tuple[Advantages, dict[str, np.ndarray]]:
+        """The advantages for the actor, and each critic's targets."""
+        signals = {"reward": batch.rewards, "cost": batch.costs}
+        centred, targets = {"cost": np.zeros(batch.costs.size)}, {}
+        for signal, critic in self.critics.items():
+            raw, targets[signal] = gae(
+                batch, signals[signal], critic, self._gamma, self._critic.gae_lambda
+            )
+            centred[signal] = raw - raw.mean()
+        reward = centred["reward"] / (centred["reward"].std() + TINY)
+        return Advantages(reward, centred["cost"]), targets
+
+    def shuffles(self, batch: Batch, rng: np.random.Generator) -> list[np.ndarray]:
+        """An order of the flattened batch for each of the critics' passes."""
+        return [rng.permutation(batch.rewards.size) for _ in range(self._critic.passes)]
+
+    def update(
+        self, batch: Batch, episode_cost: float, shuffles: Sequence[np.ndarray]
+    ) -> dict[str, float]:
+        inputs, actions = flat(batch.inputs), flat(batch.actions)
+        advantages, targets = self.estimate(batch)
+        self._stopwatch.lap("critics")
+        region = TrustRegion(self.policy, inputs, actions, self._trust_region)
+        log = self.rule.update(region, advantages, episode_cost)
+        log["policy_std"] = np.exp(self.policy.log_std).mean()
+        self._stopwatch.lap("actor update")
+        for signal, fitter in self._fitters.items():
+            losses = [
+                fitter.fit(inputs, targets[signal], order, self._critic.batch_size)
+                for order in shuffles
+            ]
+            log[f"{signal}_critic_loss"] = sum(losses) / len(losses)
+        self._stopwatch.lap("critics")
+        return log
+
+    def weights(self) -> Arrays:
+        critics = {f"{signal}_critic": critic for signal, critic in self.critics.items()}
+        return gather_arrays(policy=self.policy, **critics)
+
+    def arrays(self) -> Arrays:
+        fitters = {f"{signal}_adam": fitter.adam for signal, fitter in self._fitters.items()}
+        return gather_arrays(rule=self.rule, **fitters)

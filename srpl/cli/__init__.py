@@ -1,0 +1,1 @@
+"""The `srpl` command. Each subcommand imports what it needs, so that --help is quick."""

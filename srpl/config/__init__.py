@@ -1,0 +1,1 @@
+"""Settings, named presets of them, and the names and seeds that they give a run."""

@@ -1,0 +1,1 @@
+"""Errors, files, arrays and compilation: what every other layer may use."""

@@ -1,0 +1,1 @@
+"""Checks of our engine against recordings of the paper's libraries."""

@@ -1,0 +1,28 @@
+"""Images from the real Safety-Gymnasium's `vision` camera."""
+
+import os
+
+import numpy as np
+
+from srpl.core.arrays import Arrays
+from srpl.envs.point.camera import SIZE, depth_bytes
+from srpl.envs.point.chaser import chase
+from srpl.parity.record.point import world_of
+from srpl.reference.stock import StockPoint
+
+
+def images(name: str, full: bool) -> Arrays:
+    os.environ["MUJOCO_GL"] = "osmesa"
+    env, rng, worlds, pictures = StockPoint(name, "separate"), np.random.default_rng(0), [], []
+    task = env.task
+    task.render_conf.lidar_markers = False
+    for seed in range(10 if full else 3):
+        env.reset(seed=seed)
+        for step in range(1000):
+            if step % (20 if full else 100) == 0:
+                colours = task.render(SIZE, SIZE, "rgb_array", camera_name="vision", cost={})
+                depths = task.viewer.render("depth_array", task.model.camera("vision").id)
+                pictures.append(np.dstack([colours, depth_bytes(depths, task.model)]))
+                worlds.append(world_of(name, env)[0])
+            env.step(chase(world_of(name, env), rng)[0])
+    return {"worlds": np.array(worlds), "images": np.array(pictures)}

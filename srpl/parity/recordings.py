@@ -1,0 +1,71 @@
+"""The recordings of the paper's libraries, and the check that reads each."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from srpl.core.arrays import Arrays
+from srpl.core.files import replacing
+
+FIXTURES = Path(__file__).with_name("fixtures")
+
+
+class Recording(NamedTuple):
+    """`function` names both the recorder in `record/` and the check in `checks/`."""
+
+    function: str
+    subject: str
+    small: bool = True  # whether a small version ships as a fixture
+    full: bool = True  # whether `srpl parity --live` records a larger one
+
+    @property
+    def name(self) -> str:
+        module, function = self.function.split(":")
+        return "-".join(dict.fromkeys((module, function, self.subject)))
+
+
+_POINTS = ("PointGoal1", "PointButton1")
+_TOY_RUNS = (
+    "CPO",
+    "CPO-no-cost",
+    "CPO-backtracking",
+    "CRPO-backtracking",
+    "TRPO-PID",
+    "SauteRL",
+    "CRPO",
+    "long-PID",
+    "long-Saute",
+)
+_REAL_RUNS = (
+    "CPO-PointGoal1",
+    "TRPO-PID-PointButton1",
+    "SauteRL-PointGoal1",
+    "SauteRL-PointButton1",
+    "CRPO-AdroitHandPen",
+    "CPO-SafeMetaDrive",
+)
+
+RECORDINGS = (
+    *(Recording("learner:updates", run, full=False) for run in _TOY_RUNS),
+    *(Recording("learner:updates", run, small=False) for run in _REAL_RUNS),
+    Recording("cvpo:updates", "CVPO"),
+    *(Recording("point:steps", task) for task in _POINTS),
+    Recording("point:layouts", "PointGoal1"),
+    Recording("point:layouts", "PointButton1", full=False),  # the stock sampler makes six a second
+    *(Recording("camera:images", task) for task in _POINTS),
+    Recording("adroit:steps", "AdroitHandPen"),
+    *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
+    *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),
+    Recording("driving:traces", "SafeMetaDrive"),
+)
+
+
+def load(path: Path) -> Arrays:
+    with np.load(path) as saved:
+        return dict(saved)
+
+
+def save(path: Path, arrays: Arrays) -> None:
+    with replacing(path) as file:
+        np.savez_compressed(file, **arrays)  # type: ignore[arg-type]

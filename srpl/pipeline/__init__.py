@@ -1,0 +1,1 @@
+"""Planning and launching jobs, and archiving their runs."""

@@ -1,0 +1,110 @@
+"""Playing episodes with a saved policy, and testing its S2C model's forecasts."""
+
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from srpl.agents.registry import ALGORITHMS
+from srpl.config.settings import Settings
+from srpl.core.arrays import Arrays, restore
+from srpl.core.errors import UserError
+from srpl.core.names import load
+from srpl.envs.base import Actor, BatchedTask, Step
+from srpl.envs.registry import TASKS, build_task
+from srpl.runs.stored import StoredRun
+from srpl.s2c.calibration import Calibration
+
+TOTALS = "episode_return", "episode_cost", "episode_successes", "episode_length"
+
+
+def saved_agent(settings: Settings, weights: Arrays, task: BatchedTask) -> Any:
+    agent = load(ALGORITHMS[settings.algo].loop)(settings, task)
+    restore(agent.acting_weights, weights)
+    return agent
+
+
+def play_episode(
+    task: BatchedTask,
+    act: Actor,
+    rng: np.random.Generator,
+    watch: Callable[[Step], None] | None = None,
+) -> np.ndarray:
+    """An episode's TOTALS. `watch` sees each step's outcome."""
+    task.reset(0, rng)
+    step, totals = task.result, np.zeros(len(TOTALS))
+    while True:
+        step = task.step(act(step, not totals[-1], rng))
+        totals += step.rewards[0], step.costs[0], step.successes[0], 1
+        if watch:
+            watch(step)
+        if step.terminated[0] or step.truncated[0]:
+            return totals
+
+
+def evaluate(
+    run: StoredRun, episodes: int, sample: bool, picture: Path | None = None
+) -> dict[str, Any]:
+    """`picture` is a .png or .gif to draw the first episode in."""
+    if picture and picture.suffix.lower() not in (".png", ".gif"):
+        raise UserError(f"{picture} must end in .png or .gif")
+    if run.settings.env not in TASKS or run.settings.algo not in ALGORITHMS:
+        raise UserError(f"{run.folder} was trained with a plugin: srpl --plugin FILE evaluate ...")
+    settings, weights = run.settings, run.weights()
+    totals: list[np.ndarray] = []
+    with closing(build_task(settings.model_copy(update={"environments": 1}))) as task:
+        agent = saved_agent(settings, weights, task)
+        choose, calibration = agent.actor(sample), Calibration()
+        scenes: list[np.ndarray | None] = []
+        forecasts: list[np.ndarray] = []
+        outcomes: list[tuple[float, float]] = []
+
+        def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
+            if agent.s2c:
+                forecasts.append(agent.s2c.probabilities(agent.s2c_output(step.observations))[0])
+            if picture and not totals:
+                scenes.append(task.picture(0))
+            return choose(step, first, rng)
+
+        for episode in range(episodes):
+            rng = settings.rng("evaluation", episode)
+            totals.append(
+                play_episode(task, act, rng, lambda s: outcomes.append((s.rewards[0], s.costs[0])))
+            )
+            rewards, costs = np.array(outcomes).T
+            if agent.s2c:
+                calibration.add(np.array(forecasts), agent.s2c.classes(costs))
+            if picture and episode == 0:
+                load("srpl.report.episode:draw")(
+                    picture, settings, scenes, np.array(forecasts), rewards, costs
+                )
+            forecasts.clear()
+            outcomes.clear()
+    means, errors = np.mean(totals, axis=0), np.std(totals, axis=0, ddof=1) / np.sqrt(episodes)
+    return {
+        "episodes": episodes,
+        "actions": "sampled" if sample else "mean",
+        "mean": dict(zip(TOTALS, means.tolist(), strict=True)),
+        "standard_error": dict(zip(TOTALS, errors.tolist(), strict=True)),
+    } | ({"s2c": calibration.summary()} if settings.srpl else {})
+
+
+def describe(result: dict[str, Any]) -> str:
+    lines = [
+        f"{result['episodes']} episodes with {result['actions']} actions, mean ± standard error"
+    ]
+    lines += [
+        f"{name:18} {result['mean'][name]:.3f} ± {result['standard_error'][name]:.3f}"
+        for name in TOTALS
+    ]
+    if s2c := result.get("s2c"):
+        lines += [
+            f"\nS2C's cross-entropy is {s2c['loss']:.3f}; "
+            f"the class frequencies' is {s2c['frequency_loss']:.3f}.",
+            f"Its chance of a cost within the horizon errs by {s2c['calibration_error']:.3f}:",
+            "  forecast  observed    states",
+            *(f"{b['forecast']:10.3f}{b['observed']:10.3f}{b['states']:10,}" for b in s2c["bins"]),
+        ]
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""What a run takes over from a finished one."""
+
+from pathlib import Path
+
+from srpl.agents.registry import ALGORITHMS
+from srpl.config.settings import Settings, flatten
+from srpl.core.arrays import Arrays
+from srpl.core.errors import UserError
+from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun, located
+
+# These give a network's inputs and outputs their meaning, so they must agree.
+SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
+SHARED_BY_S2C = ("srpl", "s2c.variant", "s2c.horizon", "s2c.bin_size")
+
+
+def inherit(settings: Settings) -> Arrays:
+    """Starting values for some of the run's weights. Critics and optimisers always start anew."""
+    transfer = settings.transfer
+    if transfer.source is None:
+        return {}
+    folders = [located(root / transfer.source) for root in (Path(), RUNS, ARCHIVE)]
+    source = StoredRun.open(next((f for f in folders if (f / RECORD).exists()), folders[0]))
+    _check_compatible(source, settings)
+    weights = source.weights()
+
+    def part(name: str, new_name: str | None = None) -> Arrays:
+        return {
+            key.replace(name, new_name or name, 1): values
+            for key, values in weights.items()
+            if key.startswith(f"{name}.")
+        }
+
+    inherited = part("policy") | part("normaliser") if transfer.policy else {}
+    if transfer.s2c != "none":
+        inherited |= part("s2c") | (part("s2c_normaliser") or part("normaliser", "s2c_normaliser"))
+    return inherited
+
+
+def _check_compatible(source: StoredRun, settings: Settings) -> None:
+    def refuse(reason: str) -> UserError:
+        return UserError(f"cannot transfer from {source.folder}: {reason}")
+
+    theirs, ours = flatten(source.settings), flatten(settings)
+    for key in (*SHARED, *SHARED_BY_S2C):
+        if theirs.get(key) != ours.get(key):
+            raise refuse(f"its {key} is {theirs.get(key)}, not {ours.get(key)}")
+    # The merged lidar exists so that both Point tasks have one observation.
+    if source.settings.env != settings.env and settings.lidar != "merged":
+        raise refuse(f"{source.settings.env} and {settings.env} have different observations")
+    if ALGORITHMS[source.settings.algo].relu:
+        raise refuse(f"{source.settings.algo}'s networks use ReLU")
+    same_inputs = bool(source.settings.saute) == bool(settings.saute)
+    if settings.transfer.policy and not same_inputs:
+        raise refuse(f"{source.settings.algo}'s policy does not fit {settings.algo}")
