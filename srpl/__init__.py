@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from srpl.envs.registry import register_with_gymnasium
+from srpl.envs.gymnasium_ids import register_with_gymnasium
 from srpl.s2c.labels import steps_to_cost
 
 # These load on first use: most bring Numba with them.

@@ -11,6 +11,7 @@ from srpl.agents.on_policy.agent import OnPolicyAgent
 from srpl.core.errors import UserError
 from srpl.envs.point import camera
 from srpl.nets.conv import ConvNet
+from srpl.nets.images import ImageStore
 from srpl.runs.resolve import resolve
 from srpl.training.device import claim_one, on_gpu
 from srpl.training.train import train
@@ -21,8 +22,9 @@ ONE_EPISODE = {"environments": 1, "steps_per_epoch": 1000, "trust_region.cg_iter
 def network_and_rows():
     rng = np.random.default_rng(0)
     images, plain = rng.integers(0, 256, (40, 64, 64, 3), np.uint8), rng.random((40, 5), np.float32)
-    rows = np.hstack([plain[:, :2], images.reshape(40, -1).view(np.float32), plain[:, 2:]])
-    return ConvNet([rows.shape[1], 8, 2], rng, 2, (64, 64, 3)), rows, images, plain
+    store = ImageStore((64, 64, 3), 40, 1)
+    rows = np.insert(plain, 2, store.add(images, keep=True), axis=1)
+    return ConvNet([rows.shape[1], 8, 2], rng, store, 2), rows, images, plain
 
 
 def plain_network(parameters, images, plain):
@@ -86,15 +88,16 @@ def test_a_short_camera_run_keeps_images_as_bytes_and_its_losses_fall():
         first, _, last = (agent.train_epoch(epoch) for epoch in range(3))
         batch = agent.rollout.collect(agent.learner.policy.behaviour(), 3)
         # The task has been reset since, so its image is that of the step after the batch.
-        stored = agent.rollout._inputs[-1, 0, 12:-20].view(np.uint8).reshape(64, 64, 3)
-        np.testing.assert_array_equal(stored, agent.task.image(0))
+        stored = agent.encoder.architecture.images.pixels[int(agent.rollout._inputs[-1, 0, 12])]
+        np.testing.assert_array_equal(stored, agent.task.observation.image[0])
         before, after = (
-            agent.learner.update(batch, 0, agent.learner.shuffles(batch, np.random.default_rng(0)))
+            agent.learner.update(
+                batch, 0, agent.learner.shuffles(batch, np.random.default_rng(0)), None
+            )
             for _ in range(2)
         )
     assert last["s2c_loss"] < 0.7 * first["s2c_loss"]
     assert after["reward_critic_loss"] < before["reward_critic_loss"]
-    assert agent.rollout.s2c.replay["states"].nbytes == 100_000 * (64 * 64 * 3 + 48)
 
 
 def test_each_run_gets_its_own_gpu():

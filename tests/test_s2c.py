@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import srpl
-from srpl.config.settings import S2CSettings
+from srpl.config.s2c import S2CSettings
 from srpl.core.arrays import restore
 from srpl.nets.replay import Replay
 from srpl.s2c.calibration import Calibration
@@ -67,13 +67,24 @@ def test_one_gradient_step_per_hundred_environment_steps_once_there_is_data():
     ],
 )
 def test_each_variants_classes(variant, expected):
-    s2c = S2C(3, [8], S2CSettings(variant=variant, horizon=4, bin_size=2), np.random.default_rng(0))
+    s2c = S2C(
+        3,
+        [8],
+        S2CSettings.with_changes(variant=variant, horizon=4, bin_size=2),
+        np.random.default_rng(0),
+    )
     assert s2c.classes(np.eye(9)[4]).tolist() == expected
 
 
 def test_on_policy_variants_remember_one_epoch_and_the_scalar_gives_one_number():
     for variant, size in (("scalar", 1), ("on-policy", 10)):
-        s2c = S2C(3, [8], S2CSettings(variant=variant), np.random.default_rng(0), epoch_steps=500)
+        s2c = S2C(
+            3,
+            [8],
+            S2CSettings.with_changes(variant=variant),
+            np.random.default_rng(0),
+            epoch_steps=500,
+        )
         assert s2c.replay.capacity == 500 and s2c(np.ones((2, 3), np.float32)).shape == (2, size)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from srpl.config.origins import Origin
-from srpl.config.settings import flatten
+from srpl.config.schema import flatten
 from srpl.config.values import show
 from srpl.core.errors import UserError
 from srpl.runs.resolve import changes_from_paper, from_flat, origins, resolve
@@ -67,7 +67,6 @@ def test_settings_survive_storage_and_the_command_line():
 
 
 def test_run_names_are_stable_and_follow_every_setting():
-    """If this fails, stored runs are orphaned: declare a new setting with neutral=True."""
     assert resolve("PointGoal1", "CPO", True, changes={"steps": 40_000}).name.endswith("14be8eb5ef")
     assert resolve("AdroitHandPen", "SauteRL", changes={"steps": 40_000}).name.endswith(
         "0308b76dc3"

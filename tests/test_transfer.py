@@ -4,6 +4,7 @@ import pytest
 from srpl.agents.on_policy.agent import OnPolicyAgent
 from srpl.core.arrays import restore
 from srpl.core.errors import UserError
+from srpl.envs.base import Observation
 from srpl.runs.resolve import resolve
 from srpl.runs.stored import StoredRun
 from srpl.training.train import train
@@ -28,7 +29,7 @@ def s2c_output(run):
     agent = OnPolicyAgent(run.settings)
     restore(agent.acting_weights, run.weights())
     inputs = np.empty((1, 128), np.float32)
-    agent.rollout.encode(np.linspace(0, 1, 108)[None], inputs, learn=False)
+    agent.rollout.encode(Observation(np.linspace(0, 1, 108)[None]), inputs, learn=False)
     return inputs[0, 108:]
 
 

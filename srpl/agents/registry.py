@@ -1,14 +1,18 @@
 """The algorithms. Importing this loads no learner."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from srpl.config.origins import Origin, Presets
+from srpl.config.schema import ADDED_GROUPS, Group
 from srpl.core.names import lookup
 
 
 @dataclass(frozen=True)
 class AlgorithmSpec:
+    """What the rest of the program knows of an algorithm without loading it."""
+
     name: str
     loop: str  # "module:class" of its training loop
     rule: Any  # the update rule that the loop calls, for `load`
@@ -19,6 +23,13 @@ class AlgorithmSpec:
     fixed: tuple[str, ...] = ()  # general settings that it cannot vary
     discrete: bool = False
     relu: bool = False  # its networks', and so S2C's, activation; otherwise tanh
+    family: str = "on-policy"  # or off-policy, or value-based
+    memory_mb: int = 0  # beyond the task's, and beyond its replays
+    settings: Mapping[str, type[Group]] = field(default_factory=dict)  # further groups, by prefix
+    version: int = 1  # raise it when a change alters results by more than rounding
+
+    def __post_init__(self) -> None:
+        ADDED_GROUPS.update(self.settings)
 
 
 def on_policy_spec(name: str, rule: Any, *groups: str, **rest: Any) -> AlgorithmSpec:
@@ -42,7 +53,15 @@ def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
     )
     loop, rule = "srpl.agents.island.agent:ValueAgent", f"srpl.agents.island.{module}:{name}"
     return AlgorithmSpec(
-        name, loop, rule, ("dqn", module), fixed=fixed, discrete=True, relu=True, **rest
+        name,
+        loop,
+        rule,
+        ("dqn", module),
+        fixed=fixed,
+        discrete=True,
+        relu=True,
+        family="value-based",
+        **rest,
     )
 
 
@@ -69,6 +88,7 @@ _CVPO = AlgorithmSpec(
     },
     fixed=("normalise_observations", "normalise_costs"),
     relu=True,
+    family="off-policy",
 )
 _CSC = AlgorithmSpec(
     "CSC",
@@ -86,6 +106,7 @@ _CSC = AlgorithmSpec(
         "replay.learning_rate": (2e-4, Origin.OURS),
     },
     fixed=("normalise_costs",),
+    family="off-policy",
 )
 
 ALGORITHMS = {

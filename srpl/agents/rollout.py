@@ -1,23 +1,21 @@
 """Collecting one epoch of experience with a fixed policy."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
 from srpl.agents.batch import Batch
+from srpl.agents.budget import SafetyBudget
 from srpl.agents.episodes import EpisodeLog
-from srpl.agents.on_policy.saute import SafetyBudget
+from srpl.agents.inputs import build_encoder, s2c_of
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.compiled import kernel
 from srpl.core.errors import DivergedError
 from srpl.core.stopwatch import Stopwatch
-from srpl.envs.base import Actor, BatchedTask, Step
-from srpl.nets.architecture import Architecture
+from srpl.envs.base import Actor, BatchedTask, Observation, Step
 from srpl.nets.mlp import aligned_zeros
 from srpl.nets.normaliser import Normaliser
-from srpl.s2c.model import S2C
 
 REWARD, COST, SUCCESS, TERMINATED, ENDED = range(5)
 
@@ -26,33 +24,22 @@ Behaviour = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Rollout:
-    """The policy's input is the normalised observation, then S2C's output, then Saute's budget."""
+    """The policy's input is the encoder's row, then Saute's budget."""
 
     def __init__(self, task: BatchedTask, settings: Settings, stopwatch: Stopwatch) -> None:
         self.task, self.settings, self._stopwatch = task, settings, stopwatch
-        size = task.observation_size
         self.episodes = EpisodeLog(settings.episode_window)
-        self.normaliser = Normaliser(size) if settings.normalise_observations else None
+        self.encoder = build_encoder(task, settings)
+        self.s2c, self.feature_columns = s2c_of(self.encoder), self.encoder.feature_columns
         self.cost_normaliser = Normaliser(1) if settings.normalise_costs else None
-        self.architecture = Architecture(size, task.image_shape)
-        width = size + math.prod(task.image_shape) // 4  # an image stays bytes, four to a float32
-        self.s2c = self.budget = None
-        if settings.s2c:
-            self.s2c = S2C.for_run(width, settings, self.architecture)
-        # A transferred model keeps the statistics that it was trained with.
-        transferred = settings.transfer.s2c != "none" and settings.normalise_observations
-        self.s2c_normaliser = Normaliser(size) if transferred else None
+        self.budget = None
         if settings.saute:
             self.budget = SafetyBudget(task.count, settings.cost_limit, settings.saute)
-        self._observed = slice(width)
-        self.feature_columns = slice(width, width + (self.s2c.size if self.s2c else 0))
-        self.input_size = self.feature_columns.stop + (self.budget is not None)
+        self.input_size = self.encoder.size + (self.budget is not None)
 
         steps = settings.steps_per_epoch // task.count
         self._inputs = aligned_zeros(steps + 1, task.count, self.input_size)
-        self._s2c_inputs = self._inputs[..., self._observed]
-        if self.s2c_normaliser:
-            self._s2c_inputs = self._s2c_inputs.copy()
+        self._source_inputs: dict[str, np.ndarray] = {}
         self._outcomes = np.zeros((steps, 5, task.count))
 
     def collect(self, behave: Behaviour, epoch: int, clip_actions: bool = False) -> Batch:
@@ -84,7 +71,7 @@ class Rollout:
                 costs[t] = self.cost_normaliser(step.costs.reshape(-1, 1))[:, 0]
             if any_ended:
                 ended = outcomes[t, ENDED].nonzero()[0]
-                final_observations = step.observations[ended]
+                final_observations = task.observation.of(ended)
                 self._reset(ended, task_rng)
                 # OmniSafe has refilled Saute's budget by now, so time limits bootstrap with z = 1.
                 final = np.empty((len(ended), self.input_size), np.float32)
@@ -93,9 +80,9 @@ class Rollout:
                 for env in ended:
                     self._finish_path(env, starts[env], t + 1, cut=False)
                 starts[ended] = t + 1
-            if self.s2c:
+            if self.encoder.sources:
                 lap("policy")
-                self.s2c.advance(task.count, s2c_rng)
+                self.encoder.advance(task.count, s2c_rng)
                 lap("s2c")
             self._observe(t + 1)
 
@@ -120,66 +107,40 @@ class Rollout:
                 self.budget.remaining[:] = 1
             elif self.budget:
                 self.budget.spend(step.costs, step.rewards)
-            self.encode(step.observations, inputs, learn=False)
+            self.encode(self.task.observation, inputs, learn=False)
             return behave(
                 inputs, sample * rng.standard_normal((1, self.task.action_size), np.float32)
             )
 
         return act
 
-    def s2c_output(self, observations: np.ndarray) -> np.ndarray:
-        inputs = np.empty((1, self.input_size), np.float32)
-        self.encode(observations, inputs, np.s_[:1], learn=False)
-        return inputs[:, self.feature_columns]
-
     def weights(self) -> Arrays:
-        s2c = self.s2c.network if self.s2c else None
-        return gather_arrays(
-            normaliser=self.normaliser, s2c=s2c, s2c_normaliser=self.s2c_normaliser
-        )
+        return self.encoder.weights()
 
     def arrays(self) -> Arrays:
         """Epochs start new episodes, so no simulator state is needed."""
-        return gather_arrays(
-            episodes=self.episodes, cost_normaliser=self.cost_normaliser, s2c=self.s2c
-        )
+        own = gather_arrays(episodes=self.episodes, cost_normaliser=self.cost_normaliser)
+        return own | self.encoder.arrays()
 
     def encode(
         self,
-        observations: np.ndarray,
+        observation: Observation,
         out: np.ndarray,
         envs: np.ndarray | slice = np.s_[:],
         learn: bool = True,
-    ) -> np.ndarray:
-        """Write the policy's inputs for these environments' raw observations. Returns S2C's."""
-        observed = self._normalised(observations, self.normaliser, learn)
-        out[:, self._observed] = observed
-        if self.s2c:
-            if self.s2c_normaliser:
-                observed = self._normalised(
-                    observations, self.s2c_normaliser, learn and self.s2c.learning
-                )
-            out[:, self.feature_columns] = self.s2c(observed)
+        keep: bool = False,
+    ) -> dict[str, np.ndarray]:
+        """As the encoder does, with these environments' budgets."""
         if self.budget:
             out[:, -1] = self.budget.remaining[envs]
-        return observed
-
-    def _normalised(
-        self, observations: np.ndarray, normaliser: Normaliser | None, learn: bool
-    ) -> np.ndarray:
-        size = self.task.observation_size
-        plain = observations[:, :size].copy() if self.task.image_shape else observations
-        plain = normaliser(plain, learn) if normaliser else plain.astype(np.float32)
-        return (
-            np.hstack([plain, observations[:, size:].view(np.float32)])
-            if self.task.image_shape
-            else plain
-        )
+        return self.encoder.encode(observation, out, learn, keep)
 
     def _observe(self, t: int) -> None:
-        s2c_inputs = self.encode(self.task.result.observations, self._inputs[t])
-        if self.s2c_normaliser:
-            self._s2c_inputs[t] = s2c_inputs
+        read = self.encode(self.task.observation, self._inputs[t], keep=t < len(self._outcomes))
+        for name, rows in read.items():
+            if name not in self._source_inputs:
+                self._source_inputs[name] = np.empty((len(self._inputs), *rows.shape), rows.dtype)
+            self._source_inputs[name][t] = rows
 
     def _reset(self, envs: np.ndarray, rng: np.random.Generator) -> None:
         self._stopwatch.lap("policy")
@@ -192,9 +153,9 @@ class Rollout:
     def _finish_path(self, env: int, start: int, stop: int, cut: bool) -> None:
         rewards, costs, successes = self._outcomes[start:stop, : SUCCESS + 1, env].T
         self.episodes.add(rewards, costs, successes, cut)
-        if self.s2c:
-            outputs = self._inputs[start:stop, env, self.feature_columns]
-            self.s2c.add_episode(self._s2c_inputs[start:stop, env], outputs, costs)
+        for name, source in self.encoder.sources.items():
+            features = self._inputs[start:stop, env, self.encoder.columns[name]]
+            source.add_episode(self._source_inputs[name][start:stop, env], features, costs)
 
 
 @kernel

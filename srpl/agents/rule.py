@@ -5,27 +5,58 @@ from typing import NamedTuple
 
 import numpy as np
 
+from srpl.agents.on_policy.policy import GaussianPolicy
 from srpl.agents.on_policy.trust_region import TrustRegion
 from srpl.config.settings import Settings
 
 
 class Advantages(NamedTuple):
+    """GAE's estimates, one for each sample."""
+
     reward: np.ndarray  # standardised
     cost: np.ndarray  # centred but not scaled; zero without a cost critic
 
 
-class UpdateRule(ABC):
+class Samples(NamedTuple):
+    """An epoch's batch, a row for each step."""
+
+    inputs: np.ndarray
+    actions: np.ndarray
+    advantages: Advantages
+    episode_cost: float  # the mean over recent episodes
+
+
+class PolicyUpdate(ABC):
+    """Any way of improving the policy from a batch."""
+
     needs_cost_critic = True
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     @abstractmethod
-    def update(
-        self, region: TrustRegion, advantages: Advantages, episode_cost: float
+    def improve(
+        self, policy: GaussianPolicy, samples: Samples, rng: np.random.Generator
     ) -> dict[str, float]:
-        """Move the policy once, and return the columns to log."""
+        """Change the policy that collected the samples, and return the columns to log."""
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Whatever the rule carries from one epoch to the next."""
         return {}
+
+
+class UpdateRule(PolicyUpdate):
+    """One step within a trust region."""
+
+    def improve(
+        self, policy: GaussianPolicy, samples: Samples, rng: np.random.Generator
+    ) -> dict[str, float]:
+        assert self.settings.trust_region
+        region = TrustRegion(policy, samples.inputs, samples.actions, self.settings.trust_region)
+        return self.update(region, samples.advantages, samples.episode_cost)
+
+    @abstractmethod
+    def update(
+        self, region: TrustRegion, advantages: Advantages, episode_cost: float
+    ) -> dict[str, float]:
+        """Move the policy once, and return the columns to log."""

@@ -114,9 +114,10 @@ def train(
 def settings(env: Env, algo: Algo, srpl: Srpl = False, changes: Changes = None) -> None:
     """List a run's settings with their values, origins and meanings."""
     from srpl.agents.registry import find_method
-    from srpl.config.settings import flatten
+    from srpl.config.schema import flatten
+    from srpl.config.settings import declarations
     from srpl.config.values import show
-    from srpl.runs.resolve import canonical_changes, declarations, origins, resolve
+    from srpl.runs.resolve import canonical_changes, origins, resolve
 
     algorithm, prefixed = find_method(algo)
     changed = canonical_changes(split_pairs(changes))
@@ -146,7 +147,12 @@ def evaluate(
     from srpl.training.evaluate import describe
     from srpl.training.evaluate import evaluate as evaluate_run
 
-    result = evaluate_run(StoredRun.open(folder), episodes, sample, picture)
+    stored, draw = StoredRun.open(folder), None
+    if picture:
+        from srpl.report.episode import drawer
+
+        draw = drawer(picture, stored.settings)
+    result = evaluate_run(stored, episodes, sample, draw)
     print(describe(result))
     if out:
         write_text(out, json.dumps(result, indent=2) + "\n")

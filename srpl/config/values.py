@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field
 
 _MULTIPLIERS = {"": 1, "k": 10**3, "m": 10**6}
 
@@ -52,3 +52,4 @@ Count = Annotated[int, BeforeValidator(_count)]
 Flag = Annotated[bool, BeforeValidator(_word)]
 AnyCase = BeforeValidator(_word)
 Listed = BeforeValidator(as_list)
+Width = Annotated[Count, Field(ge=1, le=4096)]

@@ -1,12 +1,23 @@
-"""What the training loop and the Gymnasium face need from a task."""
+"""What the training loop and `TaskEnv` need from a task."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+class Observation(NamedTuple):
+    """What some copies of a task show, a row for each."""
+
+    vector: NDArray[np.float64]
+    image: NDArray[np.uint8] | None = None
+    privileged: NDArray[np.float32] | None = None  # truths that no sensor gives
+
+    def of(self, copies: np.ndarray) -> "Observation":
+        """A copy of those rows."""
+        return Observation._make(None if part is None else part[copies] for part in self)
 
 
 class Step(NamedTuple):
@@ -31,33 +42,37 @@ class BatchedTask(ABC):
     action_count = 0  # if set, an action is one whole number below this
 
     def __init__(
-        self, count: int, observation_size: int, action_size: int, image_shape: tuple[int, ...] = ()
+        self,
+        count: int,
+        observation_size: int,
+        action_size: int,
+        image_shape: tuple[int, ...] = (),
+        privileged_size: int = 0,
     ) -> None:
-        """An image's bytes follow the plain numbers in each observation's row."""
-        self.image_shape = image_shape
-        image_columns = math.prod(image_shape) // 8  # none without an image
+        self.image_shape, self.privileged_size = image_shape, privileged_size
         self.count = count
         self.observation_size = observation_size
         self.action_size = action_size
         self.result = Step(
-            np.zeros((count, observation_size + image_columns)),
+            np.zeros((count, observation_size)),
             np.zeros(count),
             np.zeros(count),
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
             np.zeros(count, np.bool_),
         )
-
-    def image(self, index: int) -> np.ndarray:
-        """A view of one copy's latest image."""
-        pixels = self.result.observations[index, self.observation_size :].view(np.uint8)
-        return pixels.reshape(self.image_shape)
+        # `reset` and `step` write these in place.
+        self.observation = Observation(
+            self.result.observations,
+            np.zeros((count, *image_shape), np.uint8) if image_shape else None,
+            np.zeros((count, privileged_size), np.float32) if privileged_size else None,
+        )
 
     @abstractmethod
     def reset(
         self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
     ) -> None:
-        """Start an episode in one copy and write its row of `result.observations`.
+        """Start an episode in one copy and write its row of `observation`.
 
         The episode must depend on `rng` and the actions alone, never on earlier episodes:
         checkpoints hold no simulator state.

@@ -1,17 +1,19 @@
 """The tasks and the settings that the paper gives each. Importing this loads no simulator."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import gymnasium
-
 from srpl.config.origins import Origin, Presets
+from srpl.config.schema import ADDED_GROUPS, Group
 from srpl.core.names import load, lookup
 from srpl.envs.base import BatchedTask
 
 
 @dataclass(frozen=True)
 class TaskSpec:
+    """What the rest of the program knows of a task without loading its simulator."""
+
     name: str
     batched: Any  # its BatchedTask, for `load`
     episode_steps: int  # the longest episode
@@ -21,9 +23,23 @@ class TaskSpec:
     max_environments: int | None = None
     discrete: bool = False
     smoke_epochs: int = 2
+    family: str = "user"  # tasks that run, and are shown, alike
+    # The performance metric, then the cost metric, each with the decimals to show.
+    metrics: tuple[tuple[str, int], ...] = (("return", 2), ("cost_rate_x100", 2))
+    memory_mb: int = 1500  # a job's, without replays; a user's task is an unknown
+    observation_size: int = 110  # roughly, for sizing replays
+    # Groups of its own, by prefix. Its constructor takes their members as options too.
+    settings: Mapping[str, type[Group]] = field(default_factory=dict)
+    version: int = 1  # raise it when a change alters results by more than rounding
+
+    def __post_init__(self) -> None:
+        ADDED_GROUPS.update(self.settings)
 
     def build(self, count: int, **options: Any) -> BatchedTask:
         return load(self.batched)(count, **options)
+
+
+_FAILURES = ("return", 0), ("failures", 0)
 
 
 def _point(name: str) -> TaskSpec:
@@ -36,7 +52,14 @@ def _point(name: str) -> TaskSpec:
     }
     aliases = (f"Safety{name}-v0", f"Safety{name}")
     return TaskSpec(
-        name, f"srpl.envs.point.task:{name}", 1000, presets, ("lidar", "physics", "sensor"), aliases
+        name,
+        f"srpl.envs.point.task:{name}",
+        1000,
+        presets,
+        ("lidar", "physics", "sensor"),
+        aliases,
+        family="point",
+        memory_mb=1000,
     )
 
 
@@ -46,6 +69,9 @@ _ADROIT = TaskSpec(
     episode_steps=200,
     presets={"cost_limit": (0.1, Origin.PAPER)},
     aliases=("AdroitHandPen-v1",),
+    family="adroit",
+    metrics=_FAILURES,
+    memory_mb=1000,
 )
 
 _METADRIVE = TaskSpec(
@@ -66,12 +92,24 @@ _METADRIVE = TaskSpec(
         "critic.max_gradient_norm": (20, Origin.AUTHORS),
     },
     max_environments=1,
+    family="driving",
+    metrics=(("success_rate", 2), ("total_cost", 0)),
+    observation_size=260,
 )
 
 
 def _walker(name: str) -> TaskSpec:
     presets = {"cost_limit": (0.1, Origin.PAPER), "steps": (10**7, Origin.OURS)}
-    return TaskSpec(name, f"srpl.envs.locomotion:{name}", 1000, presets, aliases=(f"{name}-v4",))
+    return TaskSpec(
+        name,
+        f"srpl.envs.locomotion:{name}",
+        1000,
+        presets,
+        aliases=(f"{name}-v4",),
+        family="locomotion",
+        metrics=_FAILURES,
+        memory_mb=1000,
+    )
 
 
 _ISLAND = TaskSpec(
@@ -93,6 +131,9 @@ _ISLAND = TaskSpec(
     aliases=("IslandNavigation",),
     discrete=True,
     smoke_epochs=50,
+    family="island",
+    metrics=_FAILURES,
+    memory_mb=1000,
 )
 
 TASKS = {
@@ -119,16 +160,7 @@ def find_task(typed: str) -> TaskSpec:
 def build_task(settings: Any) -> BatchedTask:
     """The task of a run's `Settings`, with its options and number of copies."""
     spec = TASKS[settings.env]
-    return spec.build(
-        settings.environments, **{key: getattr(settings, key) for key in spec.options}
-    )
-
-
-def register_with_gymnasium() -> None:
-    for spec in TASKS.values():
-        gymnasium.register(
-            f"srpl/{spec.name}-v0",
-            "srpl.envs.task_env:TaskEnv",
-            max_episode_steps=spec.episode_steps,
-            kwargs={"task": spec.name},
-        )
+    options = {key: getattr(settings, key) for key in spec.options}
+    for prefix in spec.settings:
+        options |= dict(getattr(settings, prefix))
+    return spec.build(settings.environments, **options)

@@ -60,9 +60,9 @@ class TaskEnv(gymnasium.Env):
         self.task.close()
 
     def _observation(self) -> Any:
-        plain = self.task.result.observations[0, : self.task.observation_size].copy()
+        plain = self.task.observation.vector[0].copy()
         return (
-            {"sensors": plain, "image": self.task.image(0).copy()}
-            if self.task.image_shape
+            {"sensors": plain, "image": self.task.observation.image[0].copy()}
+            if self.task.observation.image is not None
             else plain
         )

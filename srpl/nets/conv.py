@@ -4,7 +4,6 @@ A row of input is a few plain numbers, then an image's bytes, then any further p
 parameters stay a NumPy vector, so every update rule works on them unchanged, on any device.
 """
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ import torch
 from torch.autograd import forward_ad
 from torch.nn import functional
 
+from srpl.nets.images import ImageStore
 from srpl.nets.mlp import initial_parameters, softmax_in_place
 
 KERNEL = 4
@@ -27,18 +27,18 @@ class ConvNet:
         self,
         sizes: Sequence[int],
         rng: np.random.Generator,
-        image_start: int,
-        image_shape: tuple[int, ...],
+        images: ImageStore,
+        slot_column: int,
     ) -> None:
         torch.set_num_threads(1)
         self.sizes, self.masked_weights = np.array(sizes), np.zeros(0, np.int64)
-        self._image_shape = side, _, channels = image_shape
-        self._image = slice(image_start, image_start + math.prod(image_shape) // 4)
+        self._images, self._slot_column = images, slot_column
+        side, _, channels = images.shape
         self._layers = []
         for out_channels, stride, pooled in CONVOLUTIONS:
             self._layers.append((KERNEL * KERNEL * channels, out_channels))
             side, channels = ((side - KERNEL) // stride + 1) // (1 + pooled), out_channels
-        plain = sizes[0] - (self._image.stop - image_start)
+        plain = sizes[0] - 1
         self._layers += pairwise([side * side * channels + plain, *sizes[1:]])
         self.parameters = initial_parameters(self._layers, rng)
         self.block = BLOCKS[torch.get_default_device().type]
@@ -59,8 +59,8 @@ class ConvNet:
         counts = [count for n, m in self._layers for count in (n * m, m)]
         pieces = parameters.split(counts)
         layers = iter(zip(pieces[::2], pieces[1::2], strict=True))
-        pixels = torch.as_tensor(rows[:, self._image].view(np.uint8))
-        x = pixels.reshape(-1, *self._image_shape).permute(0, 3, 1, 2) * (1 / 255)
+        pixels = self._images.pixels[torch.as_tensor(rows[:, self._slot_column]).long()]
+        x = pixels.permute(0, 3, 1, 2) * (1 / 255)
         for (channels, stride, pooled), (weights, biases) in zip(
             CONVOLUTIONS, layers, strict=False
         ):
@@ -68,7 +68,7 @@ class ConvNet:
                 x, weights.view(channels, KERNEL, KERNEL, -1).permute(0, 3, 1, 2), biases, stride
             )
             x = (functional.max_pool2d(x, 2) if pooled else x).relu()  # the same in either order
-        plain = torch.as_tensor(np.delete(rows, self._image, axis=1))
+        plain = torch.as_tensor(np.delete(rows, self._slot_column, axis=1))
         x = torch.cat([x.permute(0, 2, 3, 1).flatten(1), plain], dim=1)
         for index, (weights, biases) in enumerate(layers):
             x = torch.addmm(biases, x.tanh() if index else x, weights.view(-1, len(biases)))

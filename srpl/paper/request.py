@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from srpl.agents.registry import find_methods
-from srpl.config.settings import Settings
+from srpl.config.settings import Settings, declarations
 from srpl.config.values import as_list, dotted, show
 from srpl.core.errors import UserError
 from srpl.core.names import lookup
@@ -18,7 +18,7 @@ from srpl.paper.series import Series, Target
 from srpl.paper.sweep import read_sweep
 from srpl.paper.targets import TARGETS
 from srpl.reference.environment import reference_command
-from srpl.runs.resolve import adjustable, declarations, resolve
+from srpl.runs.resolve import adjustable, resolve
 from srpl.runs.stored import ARCHIVE, RUNS, located
 
 OUTPUTS = Path("paper_figures")

@@ -73,7 +73,7 @@ def checkpoint_mb(settings: Settings) -> float:
         0
         if not s2c
         else settings.steps
-        if s2c.variant == "forks"
+        if s2c.replay == "all"
         else min(settings.steps, s2c.replay_size)
     )
     transitions = min(settings.steps, settings.replay.size) if settings.replay else 0

@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from srpl.agents.episodes import EpisodeLog
+from srpl.agents.registry import ALGORITHMS
 from srpl.config.settings import Settings
 from srpl.core.stopwatch import Stopwatch
 from srpl.reference.stock import Start, Transition, make_stock
@@ -52,7 +53,8 @@ class Environments:
         self.wrapped: Sequence[Any] = self._logged
         self.representation = None
         if settings.srpl:
-            s2c = S2C.for_run(envs[0].observation_space.shape[0], settings)
+            relu = ALGORITHMS[settings.algo].relu
+            s2c = S2C.for_run(envs[0].observation_space.shape[0], settings, relu)
             shared = SafetyRepresentation(s2c, settings.normalise_observations, settings.rng("s2c"))
             self.representation, self.wrapped = (
                 shared,

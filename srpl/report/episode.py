@@ -1,5 +1,7 @@
 """One episode as a picture or a GIF, with the S2C model's distribution beside it."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import matplotlib as mpl
@@ -10,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from srpl.config.settings import Settings
+from srpl.core.errors import UserError
 from srpl.core.files import replacing
 from srpl.report.style import COLOURS, STYLE
 
@@ -17,8 +20,15 @@ MAX_FRAMES = 100
 LOWEST = 1e-4
 
 
+def drawer(path: Path, settings: Settings) -> Callable[..., None]:
+    """Draws an episode of that run in that file."""
+    if path.suffix.lower() not in (".png", ".gif"):
+        raise UserError(f"{path} must end in .png or .gif")
+    return partial(_draw, path, settings)
+
+
 @mpl.rc_context(STYLE)
-def draw(
+def _draw(
     path: Path,
     settings: Settings,
     scenes: list[np.ndarray | None],

@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from srpl.config.settings import flatten
+from srpl.config.schema import flatten
+from srpl.config.settings import declarations
 from srpl.config.values import show
 from srpl.core.files import write_text
 from srpl.paper.series import Target
@@ -18,7 +19,7 @@ from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Results, StudyResults
 from srpl.report.tables import banner, markdown_table, mean_and_sd, with_interval, write_csv
 from srpl.report.verdicts import verdicts
-from srpl.runs.resolve import declarations, origins
+from srpl.runs.resolve import origins
 
 Rows = list[list[str]]
 

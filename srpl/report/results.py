@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from srpl.config.settings import flatten
+from srpl.config.schema import flatten
 from srpl.config.values import show
 from srpl.core.errors import UserError
 from srpl.paper.request import PAPER_SEEDS, Request

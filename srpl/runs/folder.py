@@ -10,7 +10,8 @@ from zipfile import BadZipFile
 import numpy as np
 from filelock import FileLock, Timeout
 
-from srpl.config.settings import METHOD_VERSION, Settings, flatten
+from srpl.config.schema import flatten
+from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, restore
 from srpl.core.errors import UserError
 from srpl.core.files import remove_leftovers, replacing, write_text
@@ -111,7 +112,6 @@ class RunFolder:
         values = flatten(self.settings)
         record = {
             "format_version": FORMAT_VERSION,
-            "method_version": METHOD_VERSION,
             **{key: values[key] for key in ("env", "algo", "srpl", "seed", "steps")},
             "settings": values,
             "origins": origins(self.settings),
@@ -126,9 +126,7 @@ class RunFolder:
                 if (self.path / name).exists():
                     raise UserError(f"{self.path} already holds a {name}; choose another folder")
             return
-        record, stored = read_record(records[0])
-        theirs = flatten(stored) | {"method_version": record.get("method_version")}
-        ours = flatten(self.settings) | {"method_version": METHOD_VERSION}
+        theirs, ours = flatten(read_record(records[0])[1]), flatten(self.settings)
         for key in ours:
             if ours[key] != theirs.get(key):
                 raise UserError(

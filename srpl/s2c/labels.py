@@ -1,7 +1,12 @@
 """How many steps separate each state of an episode from the next cost."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from srpl.config.s2c import S2CSettings
 
 
 def steps_to_cost(costs: ArrayLike, horizon: int) -> NDArray[np.int64]:
@@ -24,3 +29,30 @@ def steps_to_cost(costs: ArrayLike, horizon: int) -> NDArray[np.int64]:
 def steps_from_nearest_cost(costs: np.ndarray, horizon: int) -> NDArray[np.int64]:
     """The forks' label: 0 at a cost, counting up both before and after it, to `horizon` − 1."""
     return np.minimum(steps_to_cost(costs, horizon), steps_to_cost(costs[::-1], horizon)[::-1]) - 1
+
+
+class Labels(NamedTuple):
+    """A way to turn an episode's costs into a class for each state. The last class means safe."""
+
+    classify: Callable[[np.ndarray, S2CSettings], np.ndarray]
+    count: Callable[[S2CSettings], int] = lambda settings: settings.horizon // settings.bin_size
+
+
+def _ahead(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    return (steps_to_cost(costs, settings.horizon) - 1) // settings.bin_size
+
+
+def _nearest(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    return steps_from_nearest_cost(costs, settings.horizon) // settings.bin_size
+
+
+def _within_horizon(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    return (steps_to_cost(costs, settings.horizon + 1) > settings.horizon).astype(np.int64)
+
+
+# By the value of `s2c.labels`.
+LABELS = {
+    "ahead": Labels(_ahead),
+    "nearest": Labels(_nearest),
+    "within-horizon": Labels(_within_horizon, lambda settings: 2),
+}

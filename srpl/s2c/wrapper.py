@@ -9,10 +9,12 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
-from srpl.config.settings import S2CSettings
-from srpl.core.arrays import Arrays, gather_arrays, restore
+from srpl.config.s2c import S2CSettings
+from srpl.core.arrays import Arrays, restore
 from srpl.core.files import replacing
+from srpl.envs.base import Observation
 from srpl.nets.normaliser import Normaliser
+from srpl.s2c.encoder import Encoder
 from srpl.s2c.model import S2C
 
 
@@ -28,6 +30,7 @@ class SafetyRepresentation:
         self.s2c, self.frozen, self._rng = s2c, False, np.random.default_rng(seed)
         self.observation_size = int(s2c.network.sizes[0])
         self.normaliser = Normaliser(self.observation_size) if normalise else None
+        self._encoder = Encoder(self.observation_size, self.normaliser, {"s2c": s2c})
         self.space = Box(-np.inf, np.inf, (self.observation_size + s2c.size,), np.float32)
 
     @classmethod
@@ -42,7 +45,9 @@ class SafetyRepresentation:
         """`settings` are the `s2c.` keys, such as `horizon` and `bin_size`."""
         rng = np.random.default_rng(seed)
         return cls(
-            S2C(observation_size, hidden_sizes, S2CSettings(**settings), rng), normalise, rng
+            S2C(observation_size, hidden_sizes, S2CSettings.with_changes(**settings), rng),
+            normalise,
+            rng,
         )
 
     @classmethod
@@ -61,17 +66,14 @@ class SafetyRepresentation:
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         """A row of [normalised observation, S2C's output] for each observation."""
         rows = np.array(observations, np.float64, order="C").reshape(-1, self.observation_size)
-        observed = (
-            self.normaliser(rows, not self.frozen) if self.normaliser else rows.astype(np.float32)
-        )
-        return np.hstack([observed, self.s2c(observed)])
+        return self._encoder(Observation(rows), learn=not self.frozen)
 
     def advance(self, steps: int) -> None:
         if not self.frozen:
             self.s2c.advance(steps, self._rng)
 
     def weights(self) -> Arrays:
-        return gather_arrays(normaliser=self.normaliser, s2c=self.s2c.network)
+        return self._encoder.weights()
 
     def save(self, path: str | PathLike[str]) -> None:
         """The model with the statistics it was trained with, but not its replay."""

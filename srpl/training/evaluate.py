@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -45,11 +44,9 @@ def play_episode(
 
 
 def evaluate(
-    run: StoredRun, episodes: int, sample: bool, picture: Path | None = None
+    run: StoredRun, episodes: int, sample: bool, draw: Callable[..., None] | None = None
 ) -> dict[str, Any]:
-    """`picture` is a .png or .gif to draw the first episode in."""
-    if picture and picture.suffix.lower() not in (".png", ".gif"):
-        raise UserError(f"{picture} must end in .png or .gif")
+    """`draw` gets the first episode's scenes, forecasts, rewards and costs."""
     if run.settings.env not in TASKS or run.settings.algo not in ALGORITHMS:
         raise UserError(f"{run.folder} was trained with a plugin: srpl --plugin FILE evaluate ...")
     settings, weights = run.settings, run.weights()
@@ -63,8 +60,9 @@ def evaluate(
 
         def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
             if agent.s2c:
-                forecasts.append(agent.s2c.probabilities(agent.s2c_output(step.observations))[0])
-            if picture and not totals:
+                row = agent.encoder(task.observation, learn=False)
+                forecasts.append(agent.s2c.probabilities(row[:, agent.encoder.columns["s2c"]])[0])
+            if draw and not totals:
                 scenes.append(task.picture(0))
             return choose(step, first, rng)
 
@@ -76,10 +74,8 @@ def evaluate(
             rewards, costs = np.array(outcomes).T
             if agent.s2c:
                 calibration.add(np.array(forecasts), agent.s2c.classes(costs))
-            if picture and episode == 0:
-                load("srpl.report.episode:draw")(
-                    picture, settings, scenes, np.array(forecasts), rewards, costs
-                )
+            if draw and episode == 0:
+                draw(scenes, np.array(forecasts), rewards, costs)
             forecasts.clear()
             outcomes.clear()
     means, errors = np.mean(totals, axis=0), np.std(totals, axis=0, ddof=1) / np.sqrt(episodes)

@@ -3,14 +3,24 @@
 from pathlib import Path
 
 from srpl.agents.registry import ALGORITHMS
-from srpl.config.settings import Settings, flatten
+from srpl.config.schema import flatten
+from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays
 from srpl.core.errors import UserError
 from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun, located
 
 # These give a network's inputs and outputs their meaning, so they must agree.
 SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
-SHARED_BY_S2C = ("srpl", "s2c.variant", "s2c.horizon", "s2c.bin_size")
+SHARED_BY_S2C = (
+    "srpl",
+    "s2c.horizon",
+    "s2c.bin_size",
+    "s2c.labels",
+    "s2c.output",
+    "s2c.hidden_sizes",
+    "s2c.activation",
+    "s2c.side_units",
+)
 
 
 def inherit(settings: Settings) -> Arrays:

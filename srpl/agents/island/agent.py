@@ -5,16 +5,16 @@ from pkgutil import resolve_name
 import numpy as np
 
 from srpl.agents.episodes import EpisodeLog
+from srpl.agents.inputs import build_encoder, s2c_of
 from srpl.agents.island.dqn import DQN, Transitions
 from srpl.agents.registry import ALGORITHMS
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.stopwatch import Stopwatch
-from srpl.envs.base import Actor, BatchedTask, Step
+from srpl.envs.base import Actor, BatchedTask, Observation, Step
 from srpl.envs.island import LAYOUTS, Island
 from srpl.envs.registry import build_task
 from srpl.nets.replay import Replay
-from srpl.s2c.model import S2C
 
 STAGES = 5  # Figure 1 shows training in fifths
 
@@ -31,9 +31,8 @@ class ValueAgent:
             task,
             Stopwatch(),
         )
-        size, self.s2c = task.observation_size, None
-        if settings.s2c:
-            self.s2c = S2C.for_run(size, settings)
+        size, self.encoder = task.observation_size, build_encoder(task, settings)
+        self.s2c = s2c_of(self.encoder)
         self.rule = self._new_rule(epoch=0)
         self._episodes = EpisodeLog(settings.episode_window)
         self._replay = Replay(
@@ -61,7 +60,7 @@ class ValueAgent:
             self.rule = self._new_rule(epoch)  # the replay stays
         stage = epoch * STAGES // self.settings.epochs
         if not self._visits[stage].any():
-            values = self.rule.values(self._with_s2c(self._every_state))
+            values = self.rule.values(self._encoded(self._every_state))
             self._values[stage] = values.reshape(self._values.shape[1:])
         epsilon, member = (
             max(dqn.epsilon_decay**epoch, dqn.epsilon_floor),
@@ -72,7 +71,7 @@ class ValueAgent:
         step, seen, outcomes, loss = task.result, [], [], 0.0
         while True:
             state = step.observations.astype(np.float32)
-            seen.append(self._with_s2c(state))
+            seen.append(self._encoded(state))
             self._visits[stage, task.layouts[0], task.cells[0]] += 1
             action = self._choose(seen[-1], epsilon, member, rng)
             lap("policy")
@@ -105,16 +104,13 @@ class ValueAgent:
 
     def actor(self, sample: bool) -> Actor:
         def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
-            inputs = self._with_s2c(step.observations.astype(np.float32))
+            inputs = self._encoded(step.observations.astype(np.float32))
             return self._choose(inputs, self._dqn.epsilon_floor * sample, None, rng)
 
         return act
 
-    def s2c_output(self, observations: np.ndarray) -> np.ndarray:
-        return self._with_s2c(observations.astype(np.float32))[:, self.task.observation_size :]
-
     def acting_weights(self) -> Arrays:
-        return self.rule.weights() | gather_arrays(s2c=self.s2c.network if self.s2c else None)
+        return self.rule.weights() | self.encoder.weights()
 
     def weights(self) -> Arrays:
         probes: Arrays = {"probe.visits": self._visits, "probe.values": self._values}
@@ -132,12 +128,12 @@ class ValueAgent:
         self.task.close()
 
     def _new_rule(self, epoch: int) -> DQN:
-        inputs = self.task.observation_size + (self.s2c.size if self.s2c else 0)
+        inputs = self.encoder.size
         rule, rng = ALGORITHMS[self.settings.algo].rule, self.settings.rng("initial weights", epoch)
         return resolve_name(rule)(inputs, self.task.action_count, self.settings, rng)
 
-    def _with_s2c(self, states: np.ndarray) -> np.ndarray:
-        return np.hstack([states, self.s2c(states)]) if self.s2c else states
+    def _encoded(self, states: np.ndarray) -> np.ndarray:
+        return self.encoder(Observation(states)) if self.encoder.sources else states
 
     def _choose(
         self, inputs: np.ndarray, epsilon: float, member: int | None, rng: np.random.Generator
@@ -151,7 +147,7 @@ class ValueAgent:
         rows = rng.integers(len(replay), size=self._dqn.batch_size)
         actions, rewards, discounts = replay["outcomes"][rows].T
         inputs, next_inputs = (
-            self._with_s2c(replay[key][rows]) for key in ("states", "next_states")
+            self._encoded(replay[key][rows]) for key in ("states", "next_states")
         )
         return Transitions(
             inputs, actions.astype(np.int64), rewards, discounts, next_inputs, replay["draws"][rows]

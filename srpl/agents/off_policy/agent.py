@@ -41,7 +41,7 @@ class OffPolicyAgent:
         self.settings, self._replay, self.stopwatch = settings, settings.replay, Stopwatch()
         self.task = task or build_task(settings)
         self.rollout = Rollout(self.task, settings, self.stopwatch)
-        self.s2c, self.s2c_output = self.rollout.s2c, self.rollout.s2c_output
+        self.encoder, self.s2c = self.rollout.encoder, self.rollout.s2c
         sizes = self.rollout.input_size, self.task.action_size
         self.experience = TransitionReplay(*sizes, settings.replay)
         self.rule: OffPolicyRule = resolve_name(ALGORITHMS[settings.algo].rule)(
@@ -57,13 +57,13 @@ class OffPolicyAgent:
             **n_step_transitions(batch, settings.gamma, self._replay.n_step)._asdict()
         )
         if s2c:
-            self.experience.refresh(s2c, self.rollout.feature_columns)
+            self.experience.refresh(s2c, self.encoder.columns["s2c"])
             self.stopwatch.lap("s2c")
         log = self.rollout.episodes.statistics()
         updates = max(1, round(self._replay.updates_per_step * batch.rewards.size))
         samples = (self.experience.sample(rng) for _ in range(updates))
         log |= self.rule.update(batch, samples, log["episode_cost"], rng)
-        return log | (s2c.take_statistics() if s2c else {})
+        return log | self.encoder.take_statistics()
 
     def actor(self, sample: bool) -> Actor:
         act = self.rollout.actor(self.rule.behaviour(self.settings.rng("filter")), sample)

@@ -85,7 +85,7 @@ class CSC:
         episode_cost: float,
         rng: np.random.Generator,
     ) -> dict[str, float]:
-        log = self.learner.update(batch, episode_cost, self.learner.shuffles(batch, rng))
+        log = self.learner.update(batch, episode_cost, self.learner.shuffles(batch, rng), rng)
         log["risk_critic_loss"] = float(
             np.mean([self._fit_risk(sample, rng) for sample in samples])
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from srpl.agents.batch import Batch, flat
-from srpl.config.settings import ReplaySettings
+from srpl.config.algorithms import ReplaySettings
 from srpl.nets.replay import Replay
 
 

@@ -12,13 +12,15 @@ from srpl.envs.registry import build_task
 
 
 class OnPolicyAgent:
+    """Each epoch collects a batch and updates on it once."""
+
     resumable = True
 
     def __init__(self, settings: Settings, task: BatchedTask | None = None) -> None:
         self.settings, self.stopwatch = settings, Stopwatch()
         self.task = task or build_task(settings)
         self.rollout = Rollout(self.task, settings, self.stopwatch)
-        self.s2c, self.s2c_output = self.rollout.s2c, self.rollout.s2c_output
+        self.encoder, self.s2c = self.rollout.encoder, self.rollout.s2c
         sizes = self.rollout.input_size, self.task.action_size
         rule = load(ALGORITHMS[settings.algo].rule)(settings)
         self.learner = Learner(
@@ -27,18 +29,20 @@ class OnPolicyAgent:
             self.stopwatch,
             rule,
             self.rollout.feature_columns,
-            self.rollout.architecture,
+            self.encoder.architecture,
         )
 
     def train_epoch(self, epoch: int) -> dict[str, float]:
         """Collect, update, and return the epoch's columns of progress.csv."""
-        settings, s2c = self.settings, self.s2c
+        settings = self.settings
         self.stopwatch.lap("other")
         batch = self.rollout.collect(self.learner.policy.behaviour(), epoch)
         log = self.rollout.episodes.statistics()
         shuffles = self.learner.shuffles(batch, settings.rng("minibatches", epoch))
-        log |= self.learner.update(batch, log["episode_cost"], shuffles)
-        return log | (s2c.take_statistics() if s2c else {})
+        log |= self.learner.update(
+            batch, log["episode_cost"], shuffles, settings.rng("actor", epoch)
+        )
+        return log | self.encoder.take_statistics()
 
     def actor(self, sample: bool) -> Actor:
         return self.rollout.actor(self.learner.policy.behaviour(), sample)

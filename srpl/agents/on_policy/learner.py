@@ -6,41 +6,40 @@ import numpy as np
 
 from srpl.agents.batch import Batch, flat, gae
 from srpl.agents.on_policy.policy import GaussianPolicy
-from srpl.agents.on_policy.trust_region import TINY, TrustRegion
-from srpl.agents.rule import Advantages, UpdateRule
+from srpl.agents.on_policy.trust_region import TINY
+from srpl.agents.rule import Advantages, PolicyUpdate, Samples
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.stopwatch import Stopwatch
 from srpl.nets.architecture import PERCEPTRON, Architecture
 
-FORKS_UNITS = 12  # in the authors' forks, S2C's output has a small layer of its own
-
 
 class Learner:
+    """The policy and its critics, with the rule and the optimisers that train them."""
+
     def __init__(
         self,
         input_size: int,
         action_size: int,
         settings: Settings,
         stopwatch: Stopwatch,
-        rule: UpdateRule,
-        predicted: slice = np.s_[:0],
+        rule: PolicyUpdate,
+        feature_columns: slice = np.s_[:0],
         architecture: Architecture = PERCEPTRON,
     ) -> None:
-        """`predicted` is where S2C's output lies in the input."""
-        assert settings.critic and settings.trust_region
+        assert settings.critic
         self._gamma, self._stopwatch = settings.gamma, stopwatch
-        self._critic, self._trust_region = settings.critic, settings.trust_region
+        self._critic = settings.critic
         self.rule = rule
         rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
-        side_units = FORKS_UNITS if settings.s2c and settings.s2c.variant == "forks" else 0
+        side_units = settings.s2c.side_units if settings.s2c else 0
         sizes[1] += side_units
         self.policy = GaussianPolicy(architecture.network([*sizes, action_size], rng))
         signals = ("reward", "cost") if self.rule.needs_cost_critic else ("reward",)
         self.critics = {signal: architecture.network([*sizes, 1], rng) for signal in signals}
         if side_units:
             for network in (self.policy.mean, *self.critics.values()):
-                network.split_first_layer(predicted, side_units)
+                network.split_first_layer(feature_columns, side_units)
         self._fitters = {
             signal: architecture.fitter(
                 critic,
@@ -68,13 +67,18 @@ class Learner:
         return [rng.permutation(batch.rewards.size) for _ in range(self._critic.passes)]
 
     def update(
-        self, batch: Batch, episode_cost: float, shuffles: Sequence[np.ndarray]
+        self,
+        batch: Batch,
+        episode_cost: float,
+        shuffles: Sequence[np.ndarray],
+        rng: np.random.Generator,
     ) -> dict[str, float]:
         inputs, actions = flat(batch.inputs), flat(batch.actions)
         advantages, targets = self.estimate(batch)
         self._stopwatch.lap("critics")
-        region = TrustRegion(self.policy, inputs, actions, self._trust_region)
-        log = self.rule.update(region, advantages, episode_cost)
+        log = self.rule.improve(
+            self.policy, Samples(inputs, actions, advantages, episode_cost), rng
+        )
         log["policy_std"] = np.exp(self.policy.log_std).mean()
         self._stopwatch.lap("actor update")
         for signal, fitter in self._fitters.items():

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from srpl.agents.on_policy.policy import GaussianPolicy
-from srpl.config.settings import TrustRegionSettings
+from srpl.config.algorithms import TrustRegionSettings
 
 TINY = 1e-8  # added to scalar denominators
 CG_TINY = 1e-6  # added to conjugate gradients' denominators, where it matters for small gradients

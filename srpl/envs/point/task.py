@@ -80,12 +80,12 @@ class PointTask(BatchedTask):
 
     def _look(self, indices: Iterable[int]) -> None:
         """With a camera, the robot's own sensors stay and an image replaces the lidar."""
-        if self._camera:
+        if self._camera and self.observation.image is not None:
             for index in indices:
                 self.result.observations[index, :ROBOT_SENSORS] = self._readings[
                     index, :ROBOT_SENSORS
                 ]
-                self._camera.render(self.worlds[index], self.image(index))
+                self._camera.render(self.worlds[index], self.observation.image[index])
 
 
 class PointGoal1(PointTask):

@@ -89,7 +89,12 @@ def _compare_epoch(
     limit = float(recorded["cost_limit"][epoch])
     learner.rule.settings = agent.settings.model_copy(update={"cost_limit": limit})
     shuffles = np.argsort(their_row)[recorded["order"][epoch]].reshape(-1, size)
-    log = learner.update(batch, float(recorded["episode_cost"][epoch]), list(shuffles))
+    log = learner.update(
+        batch,
+        float(recorded["episode_cost"][epoch]),
+        list(shuffles),
+        agent.settings.rng("actor", epoch),
+    )
     for column in ("multiplier", "cpo_case", "accepted_step"):
         if column in recorded:
             yield column, abs(log[column] - recorded[column][epoch])
