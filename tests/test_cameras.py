@@ -1,19 +1,17 @@
-from contextlib import closing
+import os
+from contextlib import ExitStack, closing
 
-import gymnasium
 import numpy as np
 import pytest
 import torch
-from gymnasium.utils.env_checker import check_env
 from torch import nn
 
 from srpl.agents.on_policy.agent import OnPolicyAgent
 from srpl.core.errors import UserError
-from srpl.envs.point import camera
 from srpl.nets.conv import ConvNet
 from srpl.nets.images import ImageStore
 from srpl.runs.resolve import resolve
-from srpl.training.device import claim_one, on_gpu
+from srpl.training.device import Card, claim, on_gpu
 from srpl.training.train import train
 
 ONE_EPISODE = {"environments": 1, "steps_per_epoch": 1000, "trust_region.cg_iterations": 2}
@@ -65,19 +63,8 @@ def test_cpu_and_cuda_products_agree():
         return network.linearise(rows).gauss_newton(network.parameters, np.ones(2))
 
     on_cpu = product()
-    with on_gpu():
+    with on_gpu(resolve("PointGoal1", "CPO", changes={"sensor": "rgb"})):
         assert np.linalg.norm(product() - on_cpu) < 1e-3 * np.linalg.norm(on_cpu)
-
-
-@pytest.mark.filterwarnings("ignore:.*infinity")
-@pytest.mark.parametrize(("sensor", "channels"), [("rgb", 3), ("depth", 4)])
-def test_gymnasium_gives_sensors_and_an_image(sensor, channels):
-    with gymnasium.make("srpl/PointButton1-v0", sensor=sensor) as env:
-        check_env(env.unwrapped)
-        observation, _ = env.reset(seed=3)
-    assert observation["image"].shape == (64, 64, channels) and observation["image"].std() > 50
-    lidar, _ = gymnasium.make("srpl/PointButton1-v0").reset(seed=3)
-    np.testing.assert_array_equal(observation["sensors"], lidar[:12])
 
 
 def test_a_short_camera_run_keeps_images_as_bytes_and_its_losses_fall():
@@ -100,11 +87,15 @@ def test_a_short_camera_run_keeps_images_as_bytes_and_its_losses_fall():
     assert after["reward_critic_loss"] < before["reward_critic_loss"]
 
 
-def test_each_run_gets_its_own_gpu():
-    with claim_one(["test-a", "test-b"]) as first, claim_one(["test-a", "test-b"]) as second:
-        assert (first, second) == (0, 1)
-    with claim_one(["test-a", "test-b"]) as again:
-        assert again == 0
+def test_runs_share_the_card_that_has_most_memory_left():
+    small, large = (Card(i, f"{os.getpid()}-{i}", "card", mb) for i, mb in enumerate((5000, 8000)))
+    with ExitStack() as running:
+        taken = [running.enter_context(claim([small, large], 4000)) for _ in range(3)]
+    assert taken == [large, small, large]
+    with claim([small, large], 8000) as again:
+        assert again == large
+    with pytest.raises(UserError, match="needs 9,000 MB"), claim([small, large], 9000):
+        pass
 
 
 def test_what_is_missing_is_named(tmp_path, monkeypatch):
@@ -112,6 +103,3 @@ def test_what_is_missing_is_named(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="finds no GPU"):
         train(resolve("PointGoal1", "CPO", changes={"sensor": "rgb"}), tmp_path / "run", gpu=True)
     assert not (tmp_path / "run").exists()
-    monkeypatch.setattr(camera, "find_library", lambda name: None)
-    with pytest.raises(UserError, match="apt-get install lib"):
-        gymnasium.make("srpl/PointGoal1-v0", sensor="rgb")

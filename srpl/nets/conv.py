@@ -89,6 +89,8 @@ class ConvLinearisation:
         self._parameters = torch.tensor(network.parameters, requires_grad=True)
         self.outputs = network(inputs)
 
+    to_device = to_host = staticmethod(np.asarray)
+
     def gradient(self, output_gradient: np.ndarray) -> np.ndarray:
         upstream = torch.as_tensor(output_gradient, dtype=torch.float32)
         for rows in self._network.blocks(self._inputs):

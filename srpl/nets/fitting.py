@@ -1,6 +1,7 @@
 """Minibatch training with Adam: squared error for critics, cross-entropy for S2C."""
 
 import math
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -38,6 +39,20 @@ class Fitter:
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
         arguments = (*net.definition, *data, *scratch, self.adam.state, *self._options)
         return _fit(*arguments)
+
+    @classmethod
+    def fit_passes(
+        cls,
+        targets: Mapping["Fitter", np.ndarray],
+        inputs: np.ndarray,
+        orders: Sequence[np.ndarray],
+        batch_size: int,
+    ) -> list[float]:
+        """Fit each network to its targets, in every one of the orders. Returns the mean losses."""
+        return [
+            sum(fitter.fit(inputs, own, order, batch_size) for order in orders) / len(orders)
+            for fitter, own in targets.items()
+        ]
 
 
 @vectorised

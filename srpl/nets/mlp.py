@@ -115,6 +115,13 @@ class Linearisation:
         self._pass = (parameters.copy(), sizes, relu, block, inputs, tapes)
         self._direction = aligned_zeros(len(parameters))
 
+    @staticmethod
+    def to_device(vector: np.ndarray) -> np.ndarray:
+        """As `gauss_newton` takes and gives vectors. This network's device is the host."""
+        return vector
+
+    to_host = to_device
+
     def gradient(self, output_gradient: np.ndarray) -> np.ndarray:
         """Jᵀ · output_gradient."""
         return self._pull_back(np.ascontiguousarray(output_gradient, np.float32), False)

@@ -52,9 +52,8 @@ class Request:
             self._sweep, sweep_seeds = read_sweep(Path(self.config["sweep"]).expanduser())
         self._envs = {find_task(name).name for name in self._items("envs")}
         self._methods = find_methods(self._items("algos"))
-        self.seeds = _seeds(self._items("seeds") or as_list(sweep_seeds)) or (
-            SMOKE_SEEDS if self.smoke else PAPER_SEEDS
-        )
+        self._typed_seeds = _seeds(self._items("seeds") or as_list(sweep_seeds))
+        self.seeds = self._typed_seeds or (SMOKE_SEEDS if self.smoke else PAPER_SEEDS)
         self._changes = {key: value for key, value in self.config.items() if key not in KEYS}
         if any(key.startswith("transfer.") for key in self._changes):
             raise UserError("targets choose their own transfers; use `srpl train` for another")
@@ -91,11 +90,14 @@ class Request:
             return settings.model_copy(update={"steps": steps})
         return settings
 
+    def seeds_of(self, series: Series) -> tuple[int, ...]:
+        return self.seeds if self._typed_seeds or self.smoke else series.seeds or self.seeds
+
     def settings(self, series: Series) -> list[Settings]:
         """A series' run for each seed. Copying the first is quicker than resolving each."""
         first = self.run(series)
         sources = [run.name for run in self.settings(series.source)] if series.source else []
-        updates: list[dict[str, Any]] = [{"seed": seed} for seed in self.seeds]
+        updates: list[dict[str, Any]] = [{"seed": seed} for seed in self.seeds_of(series)]
         for update, source in zip(updates, sources, strict=False):
             update["transfer"] = first.transfer.model_copy(update={"source": source})
         return [first.model_copy(update=update) for update in updates]

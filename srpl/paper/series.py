@@ -17,6 +17,7 @@ class Series:
     panel: str = ""  # the title of its column in a figure, where that is not the task
     smoke: Mapping[str, Any] = field(default_factory=dict)  # further changes at the smoke budget
     source: "Series | None" = None  # each run transfers from this one's run of the same seed
+    seeds: tuple[int, ...] = ()  # its own, in place of the paper's five
 
     @property
     def method(self) -> str:

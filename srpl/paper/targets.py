@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from srpl.paper.series import Series, Target
+from srpl.paper.study import STUDY
 
 TABLE1_TASKS = ("AdroitHandPen", "SafeMetaDrive", "PointGoal1", "PointButton1")
 TABLE1_ALGORITHMS = ("CPO", "TRPO-PID", "SauteRL", "CRPO")
@@ -75,6 +76,17 @@ def _driving(label: str, horizon: int, bin_size: int) -> Series:
     return Series(
         "SafeMetaDrive", "CPO", True, {"s2c.horizon": horizon, "s2c.bin_size": bin_size}, label
     )
+
+
+def _sensitivity() -> Iterable[Series]:
+    """Table 1's cells, each followed by the same cell at the setting's other value."""
+    for algo, key, value in (
+        ("SauteRL", "saute.unsafe_reward", -0.2),
+        ("CRPO", "crpo.tolerance", 0),
+    ):
+        for series in _grid(TABLE1_TASKS[2:], [algo]):
+            yield series
+            yield replace(series, changes={key: value}, label=f"{series.method}, {key}={value}")
 
 
 _TABLE1 = _grid(TABLE1_TASKS, TABLE1_ALGORITHMS)
@@ -174,5 +186,12 @@ _TARGETS = (
         "calibration:write",
         evaluated=True,
     ),
+    Target(
+        "sensitivity",
+        "Sensitivity: two baseline settings that the paper leaves unstated",
+        tuple(_sensitivity()),
+        "comparison:write",
+    ),
+    STUDY,
 )
 TARGETS = {target.name: target for target in _TARGETS}

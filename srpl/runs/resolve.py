@@ -18,8 +18,6 @@ from srpl.core.names import lookup
 from srpl.envs.registry import TASKS, find_task
 from srpl.runs.compatibility import check_together
 
-_NOT_CHANGES = ("env", "algo", "srpl", "seed", "steps", *CODE_KEYS)
-
 
 def defaults(
     env: str, algo: str, srpl: bool, changes: Mapping[str, Any] | None = None
@@ -129,7 +127,7 @@ def changes_from_paper(settings: Settings) -> dict[str, Any]:
     changes = named | {
         key: value
         for key, value in values.items()
-        if key not in _NOT_CHANGES and value != preset.get(key)
+        if key in preset and key not in ("steps", *CODE_KEYS) and value != preset[key]
     }
     if (
         "steps_per_epoch" in changes

@@ -65,7 +65,11 @@ def train(
             "device cuda is for camera runs; these small networks train on one CPU core"
         )
     inherited = inherit(settings)
-    with on_gpu() if gpu else nullcontext() as gpu_name, folder.claimed(wait), threadpool_limits(1):
+    with (
+        on_gpu(settings) if gpu else nullcontext() as gpu_name,
+        folder.claimed(wait),
+        threadpool_limits(1),
+    ):
         if folder.is_complete():  # another process may have finished it meanwhile
             return False
         with closing(build_agent(settings)) as agent:

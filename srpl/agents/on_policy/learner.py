@@ -81,12 +81,11 @@ class Learner:
         )
         log["policy_std"] = np.exp(self.policy.log_std).mean()
         self._stopwatch.lap("actor update")
-        for signal, fitter in self._fitters.items():
-            losses = [
-                fitter.fit(inputs, targets[signal], order, self._critic.batch_size)
-                for order in shuffles
-            ]
-            log[f"{signal}_critic_loss"] = sum(losses) / len(losses)
+        wanted = {fitter: targets[signal] for signal, fitter in self._fitters.items()}
+        losses = self._fitters["reward"].fit_passes(
+            wanted, inputs, shuffles, self._critic.batch_size
+        )
+        log |= {f"{signal}_critic_loss": loss for signal, loss in zip(targets, losses, strict=True)}
         self._stopwatch.lap("critics")
         return log
 

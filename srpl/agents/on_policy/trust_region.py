@@ -32,6 +32,7 @@ class TrustRegion:
         self._local = policy.mean.linearise(inputs)
         self._log_std = policy.log_std.astype(np.float64)
         self._std = np.exp(self._log_std)
+        self._precision = self._local.to_device(self._std**-2)
         self._scores = (actions - self._local.outputs) / self._std  # z = (a − μ) / σ
 
     def gradient(self, advantages: np.ndarray) -> np.ndarray:
@@ -42,25 +43,31 @@ class TrustRegion:
 
     def curvature(self, vector: np.ndarray) -> np.ndarray:
         """H·v, for H the damped Hessian of KL averaged over states and action dimensions."""
-        dimensions = len(self._std)
-        by_mean = self._local.gauss_newton(vector[dimensions:], self._std**-2) / self._scores.size
-        fisher = np.concatenate([2 * vector[:dimensions] / dimensions, by_mean])
-        return fisher + self.settings.damping * vector
+        return self._local.to_host(self._curvature(self._local.to_device(vector)))
 
     def solve(self, gradient: np.ndarray) -> tuple[np.ndarray, float]:
-        """x ≈ H⁻¹g by conjugate gradients, and xᵀHx."""
-        solution, residual, direction = np.zeros_like(gradient), gradient.copy(), gradient
-        squared = residual @ residual
+        """x ≈ H⁻¹g by conjugate gradients, and xᵀHx. It runs where the network does."""
+        direction = self._local.to_device(gradient)
+        solution, residual = 0 * direction, 1 * direction
+        # A factor and not a branch, so that a GPU never has to stop and report.
+        squared, unsolved = residual @ residual, True
         for _ in range(self.settings.cg_iterations):
-            product = self.curvature(direction)
-            length = squared / (direction @ product + CG_TINY)
+            product = self._curvature(direction)
+            length = unsolved * squared / (direction @ product + CG_TINY)
             solution += length * direction
             residual -= length * product
             previous, squared = squared, residual @ residual
-            if math.sqrt(squared) < CG_TOLERANCE:
-                break
+            unsolved = squared**0.5 >= CG_TOLERANCE
             direction = residual + squared / (previous + CG_TINY) * direction
+        solution, residual = self._local.to_host(solution), self._local.to_host(residual)
         return solution, solution @ (gradient - residual)  # the residual is g − Hx
+
+    def _curvature(self, vector: np.ndarray) -> np.ndarray:
+        dimensions, product = len(self._std), self.settings.damping * vector
+        by_mean = self._local.gauss_newton(vector[dimensions:], self._precision)
+        product[:dimensions] += 2 * vector[:dimensions] / dimensions
+        product[dimensions:] += by_mean / self._scores.size
+        return product
 
     def to_boundary(self, direction: np.ndarray, quadratic: float) -> np.ndarray:
         """√(2δ/q)·x: the multiple of x whose KL is δ to second order, given q = xᵀHx."""

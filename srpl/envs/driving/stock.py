@@ -8,6 +8,9 @@ from unittest import mock
 import scipy.stats  # noqa: F401  MetaDrive needs it, and it cannot load while PyTorch is hidden
 
 from srpl.core.errors import UserError
+from srpl.envs.metadrive_setup import require_metadrive
+
+require_metadrive()
 
 # MetaDrive loads these if it can, for features that we do not use. PyTorch takes a second and
 # 250 MB, and OpenGL would settle on a platform on which the Point tasks' cameras cannot render.
