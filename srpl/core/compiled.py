@@ -1,17 +1,14 @@
 """Numba compilation with a cache that is never stale and that parallel jobs can share."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from filelock import FileLock
-from platformdirs import user_cache_path
 
-from srpl.core.errors import UserError
+from srpl.core.cache import cache_lock, cache_root
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,27 +34,8 @@ def _compile(function: Function, fastmath: bool | set[str]) -> Function:
     finally:
         numba.config.CACHE_DIR = users_folder  # type: ignore[attr-defined]
     # Numba's cache index is not safe against two writers. Other jobs wait, then load the result.
-    dispatcher.compile = _compile_lock()(dispatcher.compile)
+    dispatcher.compile = cache_lock("compile")(dispatcher.compile)
     return cast(Function, dispatcher)
-
-
-@cache
-def cache_root() -> Path:
-    root = Path(os.environ.get("SRPL_CACHE_DIR") or user_cache_path("srpl"))
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        (root / "compile.lock").touch()
-    except OSError as error:
-        raise UserError(
-            f"cannot keep compiled code in {root} ({error.strerror}); "
-            "set SRPL_CACHE_DIR to a writable folder"
-        ) from error
-    return root
-
-
-@cache
-def _compile_lock() -> FileLock:
-    return FileLock(cache_root() / "compile.lock")
 
 
 @cache

@@ -1,5 +1,6 @@
-"""Where the workflow and the archive are, and which commit they come from."""
+"""Where the workflow and the archive are, and which code this is."""
 
+import hashlib
 import subprocess
 from pathlib import Path
 
@@ -23,3 +24,10 @@ def commit() -> str | None:
     head = git("rev-parse", "HEAD").strip()
     edited = git("--no-optional-locks", "status", "--porcelain", "srpl")
     return (head + "-dirty" * bool(edited)) or None
+
+
+def source_digest(part: str) -> str:
+    """Of one of the package's files, or of those directly in one of its folders, as "srpl/s2c"."""
+    path = PACKAGE.parent / part
+    files = sorted(path.glob("*.py")) if path.is_dir() else [path] * path.is_file()
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]

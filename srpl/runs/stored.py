@@ -2,20 +2,23 @@
 
 import hashlib
 import json
+import shlex
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
-from srpl.core.project import PROJECT
-from srpl.runs.resolve import from_flat
+from srpl.core.project import PROJECT, source_digest
+from srpl.runs.resolve import from_flat, train_arguments
 
 FORMAT_VERSION = 1
 
 RUNS, ARCHIVE = Path("results/runs"), Path("results/archive")
+SHIPPED = PROJECT / ARCHIVE
 
 SETTINGS = "settings.json"
 PROGRESS = "progress.csv"
@@ -23,13 +26,28 @@ CHECKPOINT = "checkpoint.npz"
 WEIGHTS = "weights.npz"
 RECORD = "run.json"
 EVALUATION = "evaluation.json"
+DIAGNOSTICS = "diagnostics.json"
 DIVERGED = "diverged.txt"
 LOCK = ".lock"
+CHECKSUMS = "SHA256SUMS"  # at the top of an archive
+
+RECORD_FIELDS = {
+    "sha256": dict,
+    "seconds": int | float,
+    "commit": str | None,
+    "cpu": str,
+    "blas": list,
+    "packages": dict,
+}
+MALFORMED = ValueError, KeyError, TypeError, AttributeError
+
+# In results/runs or any other folder; in the user's own results/archive; or part of this package.
+Origin = Literal["own", "archived", "shipped"]
 
 
 def located(path: Path) -> Path:
-    """Where the working folder has no results/archive, paths in it lead to the package's own."""
-    return PROJECT / path if path.is_relative_to(ARCHIVE) and not ARCHIVE.exists() else path
+    """A path in results/archive that the working folder lacks leads to the shipped archive."""
+    return PROJECT / path if path.is_relative_to(ARCHIVE) and not path.exists() else path
 
 
 def sha256(path: Path) -> str:
@@ -40,13 +58,19 @@ def read_record(path: Path) -> tuple[dict[str, Any], Settings]:
     """settings.json or run.json, and the settings in it."""
     try:
         record = json.loads(path.read_bytes())
-        if record["format_version"] > FORMAT_VERSION:
-            raise UserError(
-                f"{path} was written by a later release of srpl-repro; upgrade to read it"
-            )
-        return record, from_flat(record["settings"])
-    except (ValueError, KeyError, TypeError) as error:
+        later = record["format_version"] > FORMAT_VERSION
+        if not later:
+            _check_fields(record, RECORD_FIELDS if path.name == RECORD else {})
+            return record, from_flat(record["settings"])
+    except (FileNotFoundError, RecursionError, UserError, *MALFORMED) as error:
         raise damaged(path) from error
+    raise UserError(f"{path} was written by a later release of srpl-repro; upgrade to read it")
+
+
+def _check_fields(record: dict[str, Any], kinds: dict[str, Any]) -> None:
+    for key, kind in kinds.items():
+        if not isinstance(record[key], kind):
+            raise TypeError(key)
 
 
 def damaged(path: Path) -> UserError:
@@ -55,29 +79,143 @@ def damaged(path: Path) -> UserError:
     )
 
 
+def read_checksums(archive: Path) -> dict[str, str]:
+    """An archive's SHA256SUMS, by path within the archive."""
+    return _parse_checksums((archive / CHECKSUMS).read_bytes())
+
+
+@cache
+def _parse_checksums(contents: bytes) -> dict[str, str]:
+    lines = contents.decode(errors="replace").splitlines()
+    return {line[66:]: line[:64] for line in lines}
+
+
+def archive_of(folder: Path) -> Path | None:
+    """The archive that a run's folder lies in."""
+    root = folder.resolve().parent.parent.parent
+    is_archive = root.parts[-2:] == ARCHIVE.parts or (root / CHECKSUMS).exists()
+    return root if is_archive else None
+
+
+def check_archived(path: Path) -> None:
+    """A file in an archive must be as its SHA256SUMS lists it. Any other passes."""
+    if archive := archive_of(path.parent):
+        name = (path.parent.resolve() / path.name).relative_to(archive).as_posix()
+        listed = read_checksums(archive) if (archive / CHECKSUMS).exists() else {}
+        if not path.exists() or sha256(path) != listed.get(name):
+            raise UserError(
+                f"{path} is missing or damaged: it does not match {archive / CHECKSUMS}; "
+                "restore the archive from git, or install srpl-repro again"
+            )
+
+
+def origin_of(folder: Path) -> Origin:
+    archive = archive_of(folder)
+    return "own" if not archive else "shipped" if archive == SHIPPED.resolve() else "archived"
+
+
 @dataclass(frozen=True)
-class StoredRun:
-    """A complete run whose log matches its checksum."""
+class DivergedRun:
+    """A run that reached NaN: an outcome, but one with no final numbers."""
 
     folder: Path
     record: dict[str, Any]
     settings: Settings
+    origin: Origin
+    reason: str
+
+    @classmethod
+    def open(cls, folder: Path) -> "DivergedRun":
+        for name in (SETTINGS, DIVERGED):
+            check_archived(folder / name)
+        reason = (folder / DIVERGED).read_text(errors="replace").strip()
+        return cls(folder, *read_record(folder / SETTINGS), origin_of(folder), reason)
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A complete run. Each of its files is checked against its checksums as it is read."""
+
+    folder: Path
+    record: dict[str, Any]
+    settings: Settings
+    origin: Origin
 
     @classmethod
     def open(cls, folder: Path) -> "StoredRun":
-        folder = located(folder)
+        folder = located(folder.expanduser())
         if not (folder / RECORD).exists():
-            raise UserError(f"{folder} holds no complete run: it has no {RECORD}")
-        run = cls(folder, *read_record(folder / RECORD))
+            reason = "it diverged" if (folder / DIVERGED).exists() else f"it has no {RECORD}"
+            raise UserError(f"{folder} holds no complete run: {reason}")
+        check_archived(folder / RECORD)
+        run = cls(folder, *read_record(folder / RECORD), origin_of(folder))
         run.verified(PROGRESS)
         return run
 
     def verified(self, name: str) -> Path:
-        path = self.folder / name
-        if not path.exists() or sha256(path) != self.record.get("sha256", {}).get(name):
+        path, checksums = self.folder / name, self.record["sha256"]
+        check_archived(path)
+        # An evaluation or a diagnosis can be made after the record is written.
+        recorded = name in checksums or name not in (EVALUATION, DIAGNOSTICS)
+        if not path.exists() or (recorded and sha256(path) != checksums.get(name)):
             raise damaged(path)
         return path
 
+    @property
+    def has_weights(self) -> bool:
+        """An archive keeps them only for transfer and for figures."""
+        return self.origin == "own" or (self.folder / WEIGHTS).exists()
+
     def weights(self) -> dict[str, np.ndarray]:
+        if not self.has_weights:
+            raise UserError(
+                f"weights are not shipped for {self.folder}; make them with `srpl train "
+                f"{shlex.join(train_arguments(self.settings))} --out FOLDER`"
+            )
         with np.load(self.verified(WEIGHTS)) as saved:
             return dict(saved)
+
+    def evaluation(self) -> dict[str, Any] | None:
+        """What `srpl evaluate` saved in the folder, if anything."""
+        if (result := self._read_json(EVALUATION)) is None:
+            return None
+        means, weights = result.get("mean"), self.record["sha256"].get(WEIGHTS)
+        if not (
+            isinstance(means, dict)
+            and all(
+                isinstance(means.get(f"episode_{of}"), int | float) for of in ("return", "cost")
+            )
+            and result.get("weights_sha256", weights) == weights
+        ):
+            raise self._unreadable(EVALUATION)
+        return result
+
+    def diagnostics(self) -> dict[str, Any] | None:
+        """The tests of an SR run's S2C model, if they were made."""
+        return self._read_json(DIAGNOSTICS)
+
+    @property
+    def sittings(self) -> list[dict[str, Any]]:
+        """What each stretch of training ran on. A run has several if it resumed on other terms."""
+        return [*self.record.get("earlier", []), self.record]
+
+    def edited_code(self) -> list[str]:
+        """The parts of the training code that differ now from what trained this run."""
+        parts = [each.get("code") or {"srpl": ""} for each in self.sittings]  # once not recorded
+        return sorted({p for code in parts for p in code if code[p] != source_digest(p)})
+
+    def _read_json(self, name: str) -> dict[str, Any] | None:
+        if not (self.folder / name).exists():
+            return None
+        try:
+            contents = json.loads(self.verified(name).read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise self._unreadable(name) from error
+        if not isinstance(contents, dict):
+            raise self._unreadable(name)
+        return contents
+
+    def _unreadable(self, name: str) -> UserError:
+        return UserError(
+            f"{self.folder / name} is damaged, or another run's; delete it to have it made again"
+        )

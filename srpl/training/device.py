@@ -11,7 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from srpl.config.settings import Settings
-from srpl.core.compiled import cache_root
+from srpl.core.cache import cache_root
 from srpl.core.errors import UserError
 
 SHARE_MB = 1000  # a card's memory is handed out in shares of this size

@@ -1,13 +1,12 @@
 """What a run takes over from a finished one."""
 
-from pathlib import Path
-
 from srpl.agents.registry import ALGORITHMS
 from srpl.config.schema import flatten
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays
 from srpl.core.errors import UserError
-from srpl.runs.stored import ARCHIVE, RECORD, RUNS, StoredRun, located
+from srpl.runs.store import RunStore
+from srpl.runs.stored import StoredRun
 
 # These give a network's inputs and outputs their meaning, so they must agree.
 SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
@@ -28,8 +27,7 @@ def inherit(settings: Settings) -> Arrays:
     transfer = settings.transfer
     if transfer.source is None:
         return {}
-    folders = [located(root / transfer.source) for root in (Path(), RUNS, ARCHIVE)]
-    source = StoredRun.open(next((f for f in folders if (f / RECORD).exists()), folders[0]))
+    source = RunStore.of("both").open_named(transfer.source)
     _check_compatible(source, settings)
     weights = source.weights()
 

@@ -1,0 +1,103 @@
+"""Finding runs by name, among the user's own and those in archives."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from srpl.config.schema import flatten
+from srpl.config.settings import Settings
+from srpl.core.errors import UserError
+from srpl.runs.stored import (
+    ARCHIVE,
+    DIVERGED,
+    RECORD,
+    RUNS,
+    SHIPPED,
+    DivergedRun,
+    Origin,
+    StoredRun,
+    located,
+    origin_of,
+)
+
+# The roots that each `source` searches. The user's archive adds to the shipped one.
+SOURCES = {"runs": (RUNS,), "archive": (SHIPPED, ARCHIVE), "both": (RUNS, SHIPPED, ARCHIVE)}
+
+
+class Entry(NamedTuple):
+    """Where a run that has ended lies. Nothing in it has been read yet."""
+
+    name: str
+    folder: Path
+    state: Literal["done", "diverged"]
+
+    @property
+    def origin(self) -> Origin:
+        return origin_of(self.folder)
+
+    def open(self) -> StoredRun | DivergedRun:
+        return (StoredRun if self.state == "done" else DivergedRun).open(self.folder)
+
+
+class RunStore:
+    """Runs in ordered roots. One that has ended in several counts once, as the first has it.
+
+    A name covers every setting and version, so runs of different versions never meet.
+    """
+
+    def __init__(self, roots: Iterable[Path]) -> None:
+        distinct: dict[Path, Path] = {}
+        for root in roots:  # in a checkout, the user's archive is the shipped one
+            distinct.setdefault(root.resolve(), root)
+        self.roots = list(distinct.values())
+        self._opened: dict[str, StoredRun | DivergedRun] = {}
+
+    @classmethod
+    def of(cls, source: str) -> "RunStore":
+        return cls(SOURCES[source])
+
+    def locate(self, name: str) -> Entry | None:
+        """None unless that run is done or has diverged."""
+        return next(iter(self._copies(name)), None)
+
+    def entries(self) -> list[Entry]:
+        """Every run that has ended, by name."""
+        names = {
+            path.relative_to(root).as_posix() for root in self.roots for path in root.glob("*/*/*")
+        }
+        return [entry for name in sorted(names) if (entry := self.locate(name))]
+
+    def open(self, settings: Settings) -> StoredRun | DivergedRun | None:
+        """The run with exactly these settings. It is read and checked once."""
+        name = settings.name
+        if name not in self._opened:
+            copies = [entry.open() for entry in self._copies(name)]  # so no damage goes unseen
+            for run in copies:
+                if difference := first_difference(run.settings, settings):
+                    raise UserError(
+                        f"{run.folder} holds a run with other settings ({difference}); move it away"
+                    )
+            if not copies:
+                return None
+            self._opened[name] = copies[0]
+        return self._opened[name]
+
+    def open_named(self, typed: str) -> StoredRun:
+        """A complete run, from its folder or else from its name."""
+        folder = located(Path(typed).expanduser())
+        entry = None if (folder / RECORD).exists() else self.locate(typed)
+        return StoredRun.open(entry.folder if entry else folder)
+
+    def _copies(self, name: str) -> list[Entry]:
+        return [
+            Entry(name, folder, "done" if done else "diverged")
+            for folder in (root / name for root in self.roots)
+            if (done := (folder / RECORD).exists()) or (folder / DIVERGED).exists()
+        ]
+
+
+def first_difference(theirs: Settings, ours: Settings) -> str:
+    """As "gamma is 0.99, not 0.9". Empty if the settings are equal."""
+    found, wanted = flatten(theirs), flatten(ours)
+    unequal = (key for key in wanted | found if found.get(key) != wanted.get(key))
+    return next((f"{key} is {found.get(key)}, not {wanted.get(key)}" for key in unequal), "")
