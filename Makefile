@@ -1,7 +1,8 @@
 VERSION := $(file < .python-version)
 PYTHON ?= python$(VERSION)
 REFERENCE_PYTHON ?= python3.10
-CORES ?= $(shell nproc)
+# For the demo. By default, all that the machine or container allows.
+CORES ?=
 BIN := .venv/bin
 
 # For podman: make image ENGINE="podman --runtime runc"
@@ -11,7 +12,7 @@ BUILD_FLAGS ?=
 .PHONY: demo test setup reference image image-test lock
 
 demo: setup
-	$(BIN)/snakemake table1 --cores $(CORES) --quiet rules host --config budget=smoke
+	$(BIN)/srpl run table1 $(CORES:%=--cores %) --quiet rules host --config budget=smoke
 
 test: setup
 	$(BIN)/ruff check .
@@ -34,7 +35,7 @@ image-test: image setup
 
 .venv/installed: requirements.lock workflow/metadrive.lock pyproject.toml .python-version
 	PIP_CONSTRAINT=workflow/cuda.lock workflow/create-environment "$(PYTHON)" $(VERSION) .venv requirements.lock
-	$(BIN)/pip install --quiet --no-deps --ignore-requires-python --requirement workflow/metadrive.lock
+	$(BIN)/pip install --quiet ./workflow/metadrive
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BUNDLED = ("Snakefile", "environment.yml", "profiles", "results/archive", "workflow")
+BUNDLED = (".python-version", "Snakefile", "profiles", "results/archive", "workflow")
 
 
 class BundleHook(BuildHookInterface):

@@ -59,6 +59,15 @@ def report(target: Annotated[str, Argument()] = "report", config: Config = None)
 
 
 @app.command()
+def install_metadrive() -> None:
+    """Add MetaDrive to this environment, from its pinned hash. SafeMetaDrive needs it."""
+    from srpl.envs.metadrive_setup import install_metadrive as install
+
+    install()
+    print("MetaDrive is installed")
+
+
+@app.command()
 def audit() -> None:
     """Check the paper's own arithmetic, from its published values."""
     from srpl.report.audit import audit as findings

@@ -1,4 +1,4 @@
-"""Usage: install-python.py VERSION FOLDER. Debian 12 has no Python 3.10, but conda-forge does."""
+"""Usage: install-python.py VERSION FOLDER. Debian 12 has neither Python that we need."""
 
 import asyncio
 import sys
@@ -9,7 +9,7 @@ import rattler
 
 async def install(version: str, folder: str) -> None:
     packages = await rattler.solve(
-        ["conda-forge"], [f"python =={version}"], virtual_packages=rattler.VirtualPackage.detect()
+        ["conda-forge"], [f"python {version}.*"], virtual_packages=rattler.VirtualPackage.detect()
     )
     await rattler.install(packages, Path(folder).resolve(), show_progress=False)
 
