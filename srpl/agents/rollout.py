@@ -21,6 +21,8 @@ REWARD, COST, SUCCESS, TERMINATED, ENDED = range(5)
 
 # From rows of inputs and of standard normal noise to rows of actions.
 Behaviour = Callable[[np.ndarray, np.ndarray], np.ndarray]
+# What each of an agent's networks makes of rows of inputs and of the actions taken, by its name.
+Responses = dict[str, Callable[[np.ndarray, np.ndarray], np.ndarray]]
 
 
 class Rollout:

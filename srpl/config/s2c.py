@@ -11,6 +11,20 @@ from srpl.config.values import AnyCase, Count, Flag, Listed, Width
 # Raise this when a change to S2C alters results by more than rounding.
 S2C_VERSION = 1
 
+# These give a saved model's weights and outputs their meaning, so whatever loads it must agree.
+MEANING_KEYS = tuple(
+    f"s2c.{name}"
+    for name in (
+        "horizon",
+        "bin_size",
+        "labels",
+        "output",
+        "hidden_sizes",
+        "activation",
+        "side_units",
+    )
+)
+
 
 class S2CSettings(Group):
     variant: Annotated[str, AnyCase] = setting(

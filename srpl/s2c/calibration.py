@@ -29,8 +29,8 @@ class Calibration:
         groups = np.digitize(forecasts, BIN_EDGES)
         bins = [
             {
-                "forecast": forecasts[chosen].mean(),
-                "observed": unsafe[chosen].mean(),
+                "forecast": float(forecasts[chosen].mean()),
+                "observed": float(unsafe[chosen].mean()),
                 "states": int(chosen.sum()),
             }
             for chosen in (groups == group for group in np.unique(groups))
@@ -38,7 +38,7 @@ class Calibration:
         error = sum(b["states"] * abs(b["forecast"] - b["observed"]) for b in bins) / len(losses)
         baseline = frequency_loss(np.bincount(classes.astype(np.int64)))
         return {
-            "loss": losses.mean(),
+            "loss": float(losses.mean()),
             "frequency_loss": baseline,
             "calibration_error": error,
             "bins": bins,

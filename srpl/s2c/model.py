@@ -70,8 +70,12 @@ class S2C(FeatureSource):
         vector = self.normaliser(observation.vector, learn and self.learning)
         return np.hstack([vector, observed[:, vector.shape[1] :]])
 
+    def forecast(self, inputs: np.ndarray) -> np.ndarray:
+        """Each class's probability, whatever the policy is given."""
+        return self.network(inputs, softmax=True)
+
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        probabilities = self.network(inputs, softmax=True)
+        probabilities = self.forecast(inputs)
         if self.settings.output == "log-probabilities":
             return np.log(probabilities)
         return probabilities[:, : self.size]

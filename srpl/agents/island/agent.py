@@ -8,6 +8,7 @@ from srpl.agents.episodes import EpisodeLog
 from srpl.agents.inputs import build_encoder, s2c_of
 from srpl.agents.island.dqn import DQN, Transitions
 from srpl.agents.registry import ALGORITHMS
+from srpl.agents.rollout import Behaviour, Responses
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.stopwatch import Stopwatch
@@ -101,6 +102,18 @@ class ValueAgent:
             log |= self.s2c.take_statistics()
             lap("s2c")
         return log
+
+    def behaviour(self, rng: np.random.Generator) -> Behaviour:
+        """ε-greedy at the lowest ε, for the island's one copy."""
+        return lambda inputs, noise: self._choose(inputs, self._dqn.epsilon_floor, None, rng)
+
+    def responses(self) -> Responses:
+        """The actor's is the greedy action, one-hot."""
+        one_hot, values = np.eye(self.task.action_count), self.rule.values
+        return {
+            "actor": lambda inputs, actions: one_hot[values(inputs).argmax(axis=1)],
+            "q": lambda inputs, actions: values(inputs),
+        }
 
     def actor(self, sample: bool) -> Actor:
         def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:

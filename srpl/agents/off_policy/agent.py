@@ -9,7 +9,7 @@ import numpy as np
 from srpl.agents.batch import Batch
 from srpl.agents.off_policy.transitions import TransitionReplay, Transitions, n_step_transitions
 from srpl.agents.registry import ALGORITHMS
-from srpl.agents.rollout import Behaviour, Rollout
+from srpl.agents.rollout import Behaviour, Responses, Rollout
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.stopwatch import Stopwatch
@@ -28,6 +28,7 @@ class OffPolicyRule(Protocol):
         episode_cost: float,
         rng: np.random.Generator,
     ) -> dict[str, float]: ...
+    def responses(self) -> Responses: ...
     def acting_weights(self) -> Arrays: ...
     def weights(self) -> Arrays: ...
     def arrays(self) -> Arrays: ...
@@ -65,9 +66,16 @@ class OffPolicyAgent:
         log |= self.rule.update(batch, samples, log["episode_cost"], rng)
         return log | self.encoder.take_statistics()
 
-    def actor(self, sample: bool) -> Actor:
-        act = self.rollout.actor(self.rule.behaviour(self.settings.rng("filter")), sample)
+    def behaviour(self, rng: np.random.Generator) -> Behaviour:
+        """Gives actions as the task receives them."""
+        act = self.rule.behaviour(rng)
         return (lambda *arguments: act(*arguments).clip(-1, 1)) if self.rule.clip_actions else act
+
+    def responses(self) -> Responses:
+        return self.rule.responses()
+
+    def actor(self, sample: bool) -> Actor:
+        return self.rollout.actor(self.behaviour(self.settings.rng("filter")), sample)
 
     def acting_weights(self) -> Arrays:
         return self.rule.acting_weights() | self.rollout.weights()

@@ -11,7 +11,7 @@ from srpl.agents.batch import Batch, flat
 from srpl.agents.off_policy.transitions import Transitions
 from srpl.agents.on_policy.learner import Learner
 from srpl.agents.on_policy.trust_region import Gain, TrustRegion
-from srpl.agents.rollout import Behaviour
+from srpl.agents.rollout import Behaviour, Responses
 from srpl.agents.rule import Advantages, UpdateRule
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
@@ -117,6 +117,9 @@ class CSC:
             local.gradient(np.append(errors + alpha, np.full(size, -alpha))[:, None] / size)
         )
         return float(errors @ errors) / size
+
+    def responses(self) -> Responses:
+        return self.learner.responses() | {"cost_q": lambda *rows: self.risk(np.hstack(rows))}
 
     def acting_weights(self) -> Arrays:
         networks = gather_arrays(policy=self.learner.policy, cost_q=self.risk)

@@ -6,7 +6,7 @@ import numpy as np
 
 from srpl.agents.batch import Batch
 from srpl.agents.off_policy.transitions import Transitions
-from srpl.agents.rollout import Behaviour
+from srpl.agents.rollout import Behaviour, Responses
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.stopwatch import Stopwatch
@@ -150,6 +150,13 @@ class CVPO:
         by_log_std *= log_std == log_std.clip(*LOG_STD_RANGE)
         self._policy_adam.step(local.gradient(np.hstack([by_mean, by_log_std]) / len(inputs)))
         return kls
+
+    def responses(self) -> Responses:
+        return {
+            "actor": lambda inputs, actions: self.policy(inputs)[:, : actions.shape[1]],
+            "reward_q": lambda *rows: self._reward_q.network(np.hstack(rows)),
+            "cost_q": lambda *rows: self._cost_q.network(np.hstack(rows)),
+        }
 
     def acting_weights(self) -> Arrays:
         return gather_arrays(policy=self.policy)

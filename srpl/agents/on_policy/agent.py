@@ -1,8 +1,10 @@
 """The on-policy loop that CPO, TRPO-PID, SauteRL and CRPO share, with or without SRPL."""
 
+import numpy as np
+
 from srpl.agents.on_policy.learner import Learner
 from srpl.agents.registry import ALGORITHMS
-from srpl.agents.rollout import Rollout
+from srpl.agents.rollout import Behaviour, Responses, Rollout
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.names import load
@@ -43,6 +45,12 @@ class OnPolicyAgent:
             batch, log["episode_cost"], shuffles, settings.rng("actor", epoch)
         )
         return log | self.encoder.take_statistics()
+
+    def behaviour(self, rng: np.random.Generator) -> Behaviour:
+        return self.learner.policy.behaviour()
+
+    def responses(self) -> Responses:
+        return self.learner.responses()
 
     def actor(self, sample: bool) -> Actor:
         return self.rollout.actor(self.learner.policy.behaviour(), sample)

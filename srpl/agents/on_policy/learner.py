@@ -7,6 +7,7 @@ import numpy as np
 from srpl.agents.batch import Batch, flat, gae
 from srpl.agents.on_policy.policy import GaussianPolicy
 from srpl.agents.on_policy.trust_region import TINY
+from srpl.agents.rollout import Responses
 from srpl.agents.rule import Advantages, PolicyUpdate, Samples
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
@@ -88,6 +89,13 @@ class Learner:
         log |= {f"{signal}_critic_loss": loss for signal, loss in zip(targets, losses, strict=True)}
         self._stopwatch.lap("critics")
         return log
+
+    def responses(self) -> Responses:
+        networks = {f"{signal}_critic": critic for signal, critic in self.critics.items()}
+        return {
+            name: lambda inputs, actions, network=network: network(inputs)  # type: ignore[misc]
+            for name, network in {"actor": self.policy.mean, **networks}.items()
+        }
 
     def weights(self) -> Arrays:
         critics = {f"{signal}_critic": critic for signal, critic in self.critics.items()}
