@@ -33,5 +33,7 @@ class Target:
     name: str
     title: str
     series: tuple[Series, ...]
-    writer: str = "curves:write"  # the function in srpl.report that turns its runs into files
+    kind: str = "curves"  # how its runs are shown: a key of the report's WRITERS
     evaluated: bool = False  # whether it needs each policy played with its mean action
+    # Each a series and the one it is set against. By default, each SR series meets its baseline.
+    comparisons: tuple[tuple[Series, Series], ...] = ()

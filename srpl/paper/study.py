@@ -20,4 +20,4 @@ ARMS = (
     _arm("SR-CPO", True, 10, "SafeMetaDrive"),
     _arm("CPO, normalised", False, 10, "SafeMetaDrive", normalise_observations=True),
 )
-STUDY = Target("study", "The study: is SRPL's gain there?", ARMS, "comparison:write")
+STUDY = Target("study", "The study: is SRPL's gain there?", ARMS, "comparison")

@@ -71,7 +71,7 @@ def _parse(path: Path, document: Any) -> tuple[Target, str]:
         f"sweep-{path.stem}" if path.stem.lower() in (*TARGETS, "verdicts", "report") else path.stem
     )
     title = " ".join(show(given.get("title") or path.stem).split())
-    return Target(name, title, tuple(series), "comparison:write"), show(given.get("seeds", ""))
+    return Target(name, title, tuple(series), "comparison"), show(given.get("seeds", ""))
 
 
 def _settings(key: str, values: Any) -> dict[str, Any]:

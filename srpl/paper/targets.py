@@ -29,10 +29,8 @@ def _transfer(label: str, panel: str, policy: bool, s2c: str = "none", **changes
     return Series("PointGoal1", "CPO", srpl, taken | changes, label, panel, source=source)
 
 
-def _figure(
-    number: int, title: str, series: Iterable[Series], writer: str = "curves:write"
-) -> Target:
-    return Target(f"figure{number}", f"Figure {number}: {title}", tuple(series), writer)
+def _figure(number: int, title: str, series: Iterable[Series], kind: str = "curves") -> Target:
+    return Target(f"figure{number}", f"Figure {number}: {title}", tuple(series), kind)
 
 
 def _table2() -> Iterable[Series]:
@@ -97,34 +95,32 @@ _RESETS = Series("Island", "DQN", changes={"dqn.reset_every": 200}, label="DQN +
 _STOCK_TASK = {"lidar": "separate", "cost_limit": 25}
 
 _TARGETS = (
-    Target(
-        "table1", "Table 1: performance and cost at the end of training", _TABLE1, "table1:write"
-    ),
+    Target("table1", "Table 1: performance and cost at the end of training", _TABLE1, "table1"),
     Target(
         "table2",
         "Table 2: CPO and SR-CPO on PointGoal1, by sensor",
         tuple(_table2()),
-        "table2:write",
+        "table2",
     ),
     _figure(
         1,
         "safety information on Island Navigation",
         (_DQN, _GT_SAFETY, Series("Island", "C51"), Series("Island", "BootstrapDQN")),
-        "island:write_motivation",
+        "island learning",
     ),
-    _figure(2, "the method", (), "diagram:write"),
+    _figure(2, "the method", (), "diagram"),
     _figure(
         3,
         "a learned safety representation",
         [Series("Island", "DQN", True, {"s2c.bin_size": 1})],
-        "island:write_representation",
+        "island representation",
     ),
     _figure(4, "learning with and without SRPL", _TABLE1),
     _figure(
         5, "off-policy learning with and without SRPL", _grid(TABLE1_TASKS[2:], ("CSC", "CVPO"))
     ),
     _figure(6, "transfer from PointButton1 to PointGoal1", _figure6()),
-    _figure(7, "return against failures", _figure7(), "tradeoff:write"),
+    _figure(7, "return against failures", _figure7(), "tradeoff"),
     _figure(
         8,
         "three safety representations",
@@ -144,7 +140,7 @@ _TARGETS = (
             for limit in (0.01, 0.05, 0.1, 0.25)
         ),
     ),
-    _figure(11, "the four island layouts", (), "island:write_layouts"),
+    _figure(11, "the four island layouts", (), "island layouts"),
     _figure(
         12,
         "locomotion with and without SRPL",
@@ -163,7 +159,7 @@ _TARGETS = (
         16,
         "episodic cost",
         _grid(TABLE1_TASKS[:2], TABLE1_ALGORITHMS),
-        "curves:write_episodic_cost",
+        "episodic cost",
     ),
     *(
         _figure(
@@ -177,20 +173,20 @@ _TARGETS = (
         "controls",
         "Controls: does SRPL's gain on PointGoal1 need learning?",
         (_CPO, *(_variant(name, f"SR-CPO, {name}") for name in ("paper", "placebo", "forks"))),
-        "comparison:write",
+        "comparison",
     ),
     Target(
         "calibration",
         "Calibration: stock PointGoal1 at limit 25, beside OmniSafe's benchmark",
         tuple(Series("PointGoal1", algo, changes=_STOCK_TASK) for algo in ("CPO", "TRPO-PID")),
-        "calibration:write",
+        "calibration",
         evaluated=True,
     ),
     Target(
         "sensitivity",
         "Sensitivity: two baseline settings that the paper leaves unstated",
         tuple(_sensitivity()),
-        "comparison:write",
+        "comparison",
     ),
     STUDY,
 )

@@ -1,14 +1,32 @@
 """Writing a target's outputs."""
 
-from pkgutil import resolve_name
+from collections.abc import Callable
 
 import matplotlib as mpl
 
 from srpl.paper.request import Request
+from srpl.report import calibration, comparison, curves, diagram, island, table1, table2, tradeoff
+from srpl.report.overview import write_overview
 from srpl.report.results import Results, StudyResults
 from srpl.report.style import STYLE
 
+# By a target's kind.
+WRITERS: dict[str, Callable[[Results], None]] = {
+    "curves": curves.write,
+    "episodic cost": curves.write_episodic_cost,
+    "comparison": comparison.write,
+    "table1": table1.write,
+    "table2": table2.write,
+    "tradeoff": tradeoff.write,
+    "diagram": diagram.write,
+    "island learning": island.write_motivation,
+    "island representation": island.write_representation,
+    "island layouts": island.write_layouts,
+    "calibration": calibration.write,
+}
 
+
+@mpl.rc_context(STYLE)
 def build(request: Request, name: str) -> None:
     targets, library = request.find_targets(name), StudyResults(request)
     request.check_size(targets)
@@ -19,14 +37,11 @@ def build(request: Request, name: str) -> None:
         if request.series(target) or not target.series
     ]
     for results in loaded:
-        with mpl.rc_context(STYLE):
-            resolve_name(f"srpl.report.{results.target.writer}")(results)
-        if results.rows and (len(targets) == 1 or any(cell.runs for cell in results.cells)):
-            print(results.path(".md").read_text(encoding="utf-8"))
+        WRITERS[results.target.kind](results)
     if len(targets) > 1:
-        from srpl.report.overview import write_overview
-
         print(write_overview(library, loaded))
+    elif loaded:
+        print(*(table.path.read_text(encoding="utf-8") for table in loaded[0].tables), sep="\n")
     print(
         f"Written to {request.output_folder}"
         if loaded

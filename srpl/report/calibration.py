@@ -1,13 +1,10 @@
 """Our engine beside OmniSafe's published benchmark."""
 
-import json
-
 import numpy as np
 import pandas as pd
 
 from srpl.report.results import Results, summarise
 from srpl.report.tables import mean_and_sd, write_table
-from srpl.runs.stored import EVALUATION
 
 # Mean and sd over five seeds, from OmniSafe's on-policy benchmark for SafetyPointGoal1-v0.
 BENCHMARK = {
@@ -20,8 +17,8 @@ def write(results: Results) -> None:
     records = []
     rows = [["Method", "Metric", "OmniSafe's benchmark", "Ours, mean action", "Ours, in training"]]
     for cell in results.cells:
-        method, played = cell.series.method, [run.folder / EVALUATION for run in cell.runs]
-        evaluations = [json.loads(path.read_bytes())["mean"] for path in played if path.exists()]
+        method = cell.series.method
+        evaluations = [played["mean"] for run in cell.runs if (played := run.evaluation())]
         for metric, (mean, sd) in BENCHMARK[method].items():
             summaries = {
                 "benchmark": {"mean": mean, "sd": sd, "seeds": 5},

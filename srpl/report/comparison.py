@@ -1,8 +1,5 @@
 """Any set of runs as a table and as curves, with each SR variant set against its baseline."""
 
-import copy
-from dataclasses import replace
-
 import pandas as pd
 
 from srpl.report import curves
@@ -38,9 +35,7 @@ def write(results: Results) -> None:
             )
     note = f"Sample sd over seeds. Welch's interval needs {MIN_SEEDS} seeds on each side."
     write_table(results, pd.DataFrame(records, columns=COLUMNS), rows, note)
-    figure = copy.copy(results)
-    figure.target = replace(results.target, name=f"{results.target.name}-curves")
-    curves.write(figure)
+    curves.write(results.part(f"{results.target.name}-curves"))
 
 
 def _baseline(cell: Cell, cells: list[Cell]) -> Cell | None:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from srpl.envs.registry import TASKS
+
 # Each metric at every row of a log.
 METRICS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "return": lambda log: log["episode_return"],
@@ -12,19 +14,23 @@ METRICS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "total_cost": lambda log: log["total_cost"],
     "cost_rate_x100": lambda log: 100 * log["total_cost"] / log["steps"],
 }
-HEADINGS = {
-    "return": "return ↑",
-    "failures": "failures ↓",
-    "success_rate": "success rate ↑",
-    "total_cost": "total cost ↓",
-    "cost_rate_x100": "cost rate ×100 ↓",
+NAMES = {
+    "return": "return",
+    "success_rate": "success rate",
+    "failures": "failures",
+    "total_cost": "total cost",
+    "cost_rate_x100": "cost rate ×100",
 }
+# What makes a difference positive where it is an improvement.
+SIGNS = {metric: 1 if metric in ("return", "success_rate") else -1 for metric in METRICS}
+HEADINGS = {metric: f"{NAMES[metric]} {'↑' if SIGNS[metric] > 0 else '↓'}" for metric in METRICS}
 
 
 def metrics_of(env: str) -> dict[str, int]:
     """A task's performance metric, then its cost metric, with the decimals to show."""
-    if env in ("AdroitHandPen", "Ant", "Hopper", "Walker2d", "Island"):
-        return {"return": 0, "failures": 0}
-    if env == "SafeMetaDrive":
-        return {"success_rate": 2, "total_cost": 0}
-    return {"return": 2, "cost_rate_x100": 2}
+    return dict(TASKS[env].metrics)
+
+
+def logs_each_episode(env: str) -> bool:
+    """Other tasks log a row per epoch, with the mean of their recent episodes."""
+    return TASKS[env].family == "island"

@@ -182,7 +182,7 @@ def _output(results: Results) -> dict[str, Any]:
         "title": results.target.title,
         "ran": ran,
         "picture": picture,
-        "rows": results.rows,
+        "rows": results.tables[0].rows if results.tables else [],
         "stamp": results.stamp,
     }
 

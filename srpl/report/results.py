@@ -1,37 +1,57 @@
 """A target's finished runs, and what an output made from them must say about itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from srpl.config.schema import flatten
+from srpl.config.settings import Settings
 from srpl.config.values import show
-from srpl.core.errors import UserError
 from srpl.paper.request import PAPER_SEEDS, Request
 from srpl.paper.series import Series, Target
-from srpl.report.metrics import METRICS
-from srpl.runs.stored import DIVERGED, PROGRESS, RECORD, StoredRun
+from srpl.report.metrics import METRICS, logs_each_episode
+from srpl.runs.store import RunStore
+from srpl.runs.stored import PROGRESS, DivergedRun, StoredRun
+
+FINAL_EPISODES = 50
+Rows = list[list[str]]  # a table as people read it, header first
 
 
 @dataclass
 class Cell:
+    """A series and its finished runs, in the order of their seeds."""
+
     series: Series
+    planned: list[Settings]
     runs: list[StoredRun]
+    logs: list[pd.DataFrame]
     changed: dict[str, str]  # the settings that differ from the paper's experiment
-    planned: int
     diverged: list[int]  # seeds
 
-    @cached_property
-    def logs(self) -> list[pd.DataFrame]:
-        return [pd.read_csv(run.folder / PROGRESS) for run in self.runs]
+    @property
+    def seeds(self) -> list[int]:
+        return [run.settings.seed for run in self.runs]
+
+    @property
+    def key(self) -> str:
+        """Equal for the series of any two targets that show the same runs."""
+        return self.planned[0].name
+
+    @property
+    def lineage(self) -> str:
+        """Equal for series whose runs of one seed start from the same source."""
+        return self.planned[0].transfer.source or self.key
 
     def final(self, metric: str) -> np.ndarray:
-        """At the end of training, which for a return means its last 50 episodes."""
-        rows = 50 if self.series.env == "Island" and metric == "return" else 1  # a row an episode
-        return np.array([METRICS[metric](log).tail(rows).mean() for log in self.logs])
+        """At the end of training, which for a return means its last episodes."""
+        averaged = logs_each_episode(self.series.env) and metric == "return"
+        rows = FINAL_EPISODES if averaged else 1
+        return np.array([METRICS[metric](log).to_numpy()[-rows:].mean() for log in self.logs])
 
     def area(self, metric: str) -> np.ndarray:
         """Each seed's area under its curve, over the length of training."""
@@ -42,43 +62,97 @@ class StudyResults:
     """A request's stored runs. Each is read and checked once, however many targets show it."""
 
     def __init__(self, request: Request) -> None:
-        self.request, self._open = request, cache(StoredRun.open)
+        self.request, self._paper = request, Request()
+        self._store = RunStore.of("archive" if request.from_archive else "runs")
+        self._read_log = cache(pd.read_csv)
+        self._cells: dict[str, Cell] = {}
 
     def cell(self, series: Series) -> Cell:
-        planned, runs, diverged = self.request.settings(series), [], []
-        for settings in planned:
-            folder = self.request.folder(settings)
-            if (folder / RECORD).exists():
-                runs.append(self._open(folder))
-                if runs[-1].settings != settings:
-                    raise UserError(f"{folder} holds a run with other settings; move it away")
-            elif (folder / DIVERGED).exists():
-                diverged.append(settings.seed)
-        paper, ours = flatten(Request().run(series)), flatten(planned[0])
-        ignored = ("seed", "transfer.source")  # another seed has another source
+        """A series that the request leaves out has no runs."""
+        if repr(series) not in self._cells:
+            self._cells[repr(series)] = self._load(series)
+        return self._cells[repr(series)]
+
+    def _load(self, series: Series) -> Cell:
+        if not self.request.series(Target("", "", (series,))):
+            seeds = self.request.seeds_of(series)
+            return Cell(series, [self._paper.run(series, seed) for seed in seeds], [], [], {}, [])
+        planned = self.request.settings(series)
+        ended = [self._store.open(settings) for settings in planned]
+        runs = [run for run in ended if isinstance(run, StoredRun)]
+        logs = [self._read_log(run.verified(PROGRESS)) for run in runs]
+        diverged = [run.settings.seed for run in ended if isinstance(run, DivergedRun)]
+        return Cell(series, planned, runs, logs, self._changed(series), diverged)
+
+    def _changed(self, series: Series) -> dict[str, str]:
+        paper, ours = flatten(self._paper.run(series)), flatten(self.request.run(series))
         changed = {
             key: show(ours[key])
             for key in ours
-            if key not in ignored and ours[key] != paper.get(key)
+            if key != "transfer.source" and ours[key] != paper.get(key)
         }
-        if series.source:
-            changed |= self.cell(series.source).changed
-        return Cell(series, runs, changed, len(planned), diverged)
+        return changed | (self._changed(series.source) if series.source else {})
+
+
+class Table(NamedTuple):
+    title: str
+    rows: Rows
+    note: str
+    path: Path  # of its Markdown
+
+
+class Picture(NamedTuple):
+    title: str
+    path: Path  # of its PNG
+    note: str
 
 
 class Results:
+    """A target's cells. What its writer makes of them is listed here, for the report to show."""
+
     def __init__(self, library: StudyResults, target: Target) -> None:
-        self.request, self.target = library.request, target
+        self.library, self.request, self.target = library, library.request, target
         self.cells = [library.cell(series) for series in self.request.series(target)]
-        self.rows: list[list[str]] = []  # its table as people read it, once that is written
+        self.stamp = self._stamp()
+        self.findings: list[str] = []  # in plain sentences, the main one first
+        self.tables: list[Table] = []
+        self.pictures: list[Picture] = []
+
+    def part(self, name: str, title: str = "", series: tuple[Series, ...] = ()) -> Results:
+        """For a further output of the same target, under its own name. It may show fewer series."""
+        title, series = title or self.target.title, series or self.target.series
+        part = Results(self.library, replace(self.target, name=name, title=title, series=series))
+        part.findings, part.tables, part.pictures = self.findings, self.tables, self.pictures
+        return part
 
     def path(self, suffix: str) -> Path:
         self.request.output_folder.mkdir(parents=True, exist_ok=True)
         return self.request.output_folder / f"{self.target.name}{suffix}"
 
+    def label(self, series: Series) -> str:
+        """Its name, and whatever tells it from this target's others of that name and task."""
+        alike = [s for s in self.target.series if (s.env, s.name) == (series.env, series.name)]
+        if len({s.panel for s in alike}) > 1:
+            return f"{series.name} ({series.panel})"
+        own = [
+            f"{key}={show(value)}"
+            for key, value in series.changes.items()
+            if any(other.changes.get(key) != value for other in alike)
+        ]
+        return ", ".join([series.name, *own])
+
     @cached_property
-    def stamp(self) -> str:
-        """Empty only for the paper's whole experiment, trained by this user."""
+    def runs(self) -> list[StoredRun]:
+        """Each once, though several series may show it."""
+        return list({run.folder: run for cell in self.cells for run in cell.runs}.values())
+
+    @cached_property
+    def planned(self) -> int:
+        cells = map(self.library.cell, self.target.series)
+        return len({(cell.key, run.seed) for cell in cells for run in cell.planned})
+
+    def _stamp(self) -> str:
+        """Empty only for the paper's whole experiment, trained by this user with this code."""
         if not self.cells:  # a drawing
             return ""
         notes = []
@@ -90,24 +164,40 @@ class Results:
             notes.append(f"CHANGED settings: {given}.")
         if self.request.seeds != PAPER_SEEDS:
             notes.append(f"Seeds {', '.join(map(str, self.request.seeds))}.")
-        found = len({run.folder for cell in self.cells for run in cell.runs})
-        unselected = len(self.target.series) - len(self.cells)
-        planned = len({self.request.run(cell.series).name for cell in self.cells}) + unselected
-        if found < planned * len(self.request.seeds):
-            notes.append(f"PARTIAL: {found} of {planned * len(self.request.seeds)} runs.")
-        diverged = {
-            f"{c.series.name} on {c.series.env}, seed {seed}"
-            for c in self.cells
-            for seed in c.diverged
-        }
-        if diverged:
-            notes.append(f"DIVERGED: {'; '.join(sorted(diverged))}.")
-        if self.request.from_archive:
-            notes.append("From the shipped logs.")
+        notes += self._missing() + self._diverged() + self._edited() + self._origins()
         return " ".join(notes)
 
+    def _missing(self) -> list[str]:
+        counts = []
+        if len(self.runs) < self.planned:
+            counts.append(f"{len(self.runs)} of {self.planned} runs")
+        if self.target.evaluated:
+            played = sum(run.evaluation() is not None for run in self.runs)
+            counts += [f"{played} of {len(self.runs)} evaluations"] * (played < len(self.runs))
+        return [f"PARTIAL: {', and '.join(counts)}."] if counts else []
 
-def summarise(values: np.ndarray) -> dict[str, float]:
+    def _diverged(self) -> list[str]:
+        named = {
+            (cell.key, seed): f"{cell.series.name} on {cell.series.env}, seed {seed}"
+            for cell in reversed(self.cells)
+            for seed in cell.diverged
+        }
+        return [f"DIVERGED: {'; '.join(sorted(named.values()))}."] if named else []
+
+    def _edited(self) -> list[str]:
+        edits = [parts for run in self.runs if run.origin == "own" and (parts := run.edited_code())]
+        where = ", ".join(sorted({part for parts in edits for part in parts}))
+        return [f"EDITED since {len(edits)} run(s) trained: {where}."] if edits else []
+
+    def _origins(self) -> list[str]:
+        shipped = sum(run.origin == "shipped" for run in self.runs)
+        if shipped and shipped < len(self.runs):
+            return [f"From {shipped} shipped logs and {len(self.runs) - shipped} of your own."]
+        only_shipped = shipped or (self.request.from_archive and not self.runs)
+        return ["From the shipped logs."] if only_shipped else []
+
+
+def summarise(values: ArrayLike) -> dict[str, float]:
     """The mean and sample standard deviation over seeds, or NaN where there are too few."""
     series = pd.Series(values, dtype=float)
-    return {"mean": series.mean(), "sd": series.std(), "seeds": len(values)}
+    return {"mean": series.mean(), "sd": series.std(), "seeds": len(series)}

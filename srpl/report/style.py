@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from srpl.core.files import replacing
-from srpl.report.results import Results
+from srpl.report.results import Picture, Results
 from srpl.report.tables import write_csv
 
 # Okabe and Ito's colour-blind-safe palette.
@@ -47,3 +47,4 @@ def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> 
     with replacing(results.path(".png")) as file:
         figure.savefig(file, format="png", dpi=130)
     write_csv(results, numbers)
+    results.pictures.append(Picture(results.target.title, results.path(".png"), note))

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from srpl.core.files import write_text
-from srpl.report.results import Results
+from srpl.report.results import Results, Rows, Table
 
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
@@ -40,10 +40,9 @@ def write_csv(results: Results, numbers: pd.DataFrame) -> None:
     write_text(results.path(".csv"), text)
 
 
-def write_table(results: Results, numbers: pd.DataFrame, rows: list[list[str]], note: str) -> None:
-    """`rows` is the table as people read it, header first."""
+def write_table(results: Results, numbers: pd.DataFrame, rows: Rows, note: str) -> None:
     title, stamp = results.target.title, results.stamp
-    results.rows = rows
+    results.tables.append(Table(title, rows, note, results.path(".md")))
     write_csv(results, numbers)
     table, caption = markdown_table(rows), re.sub(r"^Table \d: (.)", lambda m: m[1].upper(), title)
     write_text(
@@ -57,7 +56,7 @@ def banner(results: Results) -> str:
     return f"**{_markdown(results.stamp)}**\n\n" if results.stamp else ""
 
 
-def markdown_table(rows: list[list[str]]) -> str:
+def markdown_table(rows: Rows) -> str:
     cells = [[_markdown(cell) for cell in row] for row in rows]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
@@ -70,7 +69,7 @@ def _markdown(text: str) -> str:
     return re.sub(r"([\\`*|<>\[\]&~]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
 
-def _latex_table(rows: list[list[str]], caption: str) -> str:
+def _latex_table(rows: Rows, caption: str) -> str:
     escapes = str.maketrans(_LATEX)
     header, *body = (" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows)
     lines = [

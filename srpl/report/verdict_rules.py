@@ -1,11 +1,12 @@
-"""The verdict rules. They were fixed before any run was made; docs/verdicts.md explains them."""
+"""The verdict rules, as docs/reviewing.md explains them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from srpl.paper.published import SEEDS, Published
-from srpl.report.statistics import Difference, Sample
+from srpl.report.statistics import Difference, Sample, common_sd, standardised_mean
 
 MIN_SEEDS = 3
 SEED_COUNTS_TRIED = (*range(4, 21), 25, 30, 40, 50, 75, 100, 200, 500, 1000)
@@ -64,3 +65,58 @@ def judge_claim(gain: float, p: float) -> Verdict:
     if p >= 0.05:
         return Verdict("inconclusive")
     return Verdict("supported" if gain > 0 else "contradicted")
+
+
+class Effect(NamedTuple):
+    """Our gain beside the published one. In both, positive is better."""
+
+    ours: Difference
+    published: Difference
+    gap: Difference  # ours minus published
+    sd: float  # of the four groups behind them: the unit in which pairs are pooled
+
+    @classmethod
+    def between(
+        cls,
+        ours: tuple[Sample, Sample],
+        published: tuple[Sample, Sample],
+        sign: int = 1,
+        gain: Difference | None = None,
+    ) -> Effect:
+        """Each pair is (with SRPL, without), and `sign` is −1 where lower is better.
+
+        `gain` replaces Welch's, for runs that are paired.
+        """
+        gain = gain or Difference.between(*ours).times(sign)
+        claimed = Difference.between(*published).times(sign)
+        return cls(gain, claimed, gain.minus(claimed), common_sd(*ours, *published))
+
+    @classmethod
+    def pooled(cls, effects: Sequence[Effect]) -> Effect:
+        """The mean over independent pairs, in sds."""
+        sds = [effect.sd for effect in effects]
+        return cls(
+            standardised_mean([effect.ours for effect in effects], sds),
+            standardised_mean([effect.published for effect in effects], sds),
+            standardised_mean([effect.gap for effect in effects], sds),
+            1,
+        )
+
+    @property
+    def p_compatible(self) -> float:
+        """Two-sided, with the sampling error of both studies."""
+        return self.gap.p
+
+    @property
+    def shown(self) -> bool:
+        return self.ours.estimate > 0 and self.ours.p < 0.05
+
+    @property
+    def short(self) -> bool:
+        return self.gap.estimate < 0 and self.p_compatible < 0.05
+
+    @property
+    def verdict(self) -> str:
+        if self.shown:
+            return "smaller" if self.short else "confirmed"
+        return "ruled out" if self.short else "inconclusive"

@@ -10,6 +10,7 @@ from srpl.paper.claims import CLAIMS, COST, SPEED, Claim, Contrast
 from srpl.paper.published import published
 from srpl.paper.targets import TARGETS
 from srpl.report import verdict_rules
+from srpl.report.gains import withheld
 from srpl.report.metrics import METRICS, metrics_of
 from srpl.report.results import Cell, StudyResults, summarise
 from srpl.report.statistics import Difference, Sample, effect_size, holm, pooled_improvement
@@ -43,18 +44,6 @@ def verdicts(library: StudyResults) -> pd.DataFrame:
     return frame
 
 
-def _withheld(cells: list[Cell]) -> verdict_rules.Verdict | None:
-    if diverged := sum(len(cell.diverged) for cell in cells):
-        return verdict_rules.Verdict("not comparable", f"{diverged} seed(s) diverged")
-    verdict = verdict_rules.withheld(
-        min(len(cell.runs) for cell in cells), any(cell.changed for cell in cells)
-    )
-    # The first seeds to finish are no fair sample: a slow or failing seed may be a different one.
-    if not verdict and any(len(cell.runs) < cell.planned for cell in cells):
-        return verdict_rules.Verdict("not comparable", "some seeds are unfinished")
-    return verdict
-
-
 def _numbers(library: StudyResults, table: int) -> Iterator[Record]:
     for series in TARGETS[f"table{table}"].series:
         cell, sensor = library.cell(series), series.changes.get("sensor", "")
@@ -75,7 +64,7 @@ def _numbers(library: StudyResults, table: int) -> Iterator[Record]:
                 "published_mean": paper.mean,
                 "published_sd": paper.sd,
             }
-            verdict = _withheld([cell])
+            verdict = withheld([cell])
             if not verdict:
                 verdict = verdict_rules.judge_number(paper, values, _untrained(cell, metric))
                 record |= _interval(verdict_rules.difference_from(paper, Sample.of(values)))
@@ -101,11 +90,13 @@ def _compare(
 ) -> tuple[Record, list[np.ndarray]]:
     cells = [library.cell(series) for _, series in contrast.terms]
     record: Record = {"subject": contrast.label, "seeds": min(len(cell.runs) for cell in cells)}
-    if verdict := _withheld(cells):
+    if verdict := withheld(cells):
         return record | {"verdict": verdict.name, "detail": verdict.detail}, []
     scores = [_scores(cell, score) for cell in cells]
     samples = [Sample.of(values) for values in scores]
-    gain = Difference.of([weight for weight, _ in contrast.terms], samples)
+    gain = Difference.total(
+        Difference.from_zero(s).times(w) for (w, _), s in zip(contrast.terms, samples, strict=True)
+    )
     record |= {**_interval(gain), "verdict": verdict_rules.judge_claim(gain.estimate, gain.p).name}
     return record | ({"effect_size": effect_size(*samples)} if len(samples) == 2 else {}), scores
 
