@@ -1,14 +1,19 @@
 """Commands that check our engine's results and speed."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from srpl.cli.options import Changes, split_pairs
 from srpl.core.errors import UserError
+from srpl.core.names import lookup
+
+if TYPE_CHECKING:
+    from srpl.parity.checks.finding import Finding
 
 app = typer.Typer()
 
@@ -33,9 +38,13 @@ def parity(
     for recording in recordings:
         if renew and recording.small:
             renew_fixture(recording)
+    _judge(check_all(recordings, live))
+
+
+def _judge(checks: Iterable[tuple[str, Iterable["Finding"]]]) -> None:
     failures = 0
     print(f"{'Check':72}{'Gap':>10}{'Limit':>10}")
-    for name, findings in check_all(recordings, live):
+    for name, findings in checks:
         print(name)
         for finding in findings:
             failures += not finding.passed
@@ -43,27 +52,51 @@ def parity(
             judged = "" if finding.limit is None else f"{finding.limit:10.3g}  {verdict}"
             print(f"  {finding.quantity:70}{finding.gap:10.2g}{judged}", flush=True)
     if failures:
-        raise UserError(f"{failures} parity check(s) failed")
+        raise UserError(f"{failures} check(s) failed")
 
 
 @app.command()
 def bench(
-    target: Annotated[str, Argument(help="Time each kind of run that it has.")] = "table1",
+    target: Annotated[
+        str | None, Argument(help="Time each kind of run that it has. Default: table1.")
+    ] = None,
     envs: Annotated[str | None, Option(metavar="A,B", help="Only these tasks.")] = None,
     algos: Annotated[str | None, Option(metavar="A,B", help="Only these algorithms.")] = None,
     changes: Changes = None,
     seconds: Annotated[float, Option(min=0.01, help="Least time for each timing.")] = 3,
     reference: Annotated[bool, Option(help="Time the reference too, which takes longest.")] = True,
     core: Annotated[int | None, Option(help="The core to pin to. Default: the last.")] = None,
+    device: Annotated[
+        str, Option(metavar="cpu|cuda", help="cuda: check and time Table 2's cameras on a GPU.")
+    ] = "cpu",
 ) -> None:
     """Time whole training on one core, beside the reference engine and the bare simulator."""
+    if lookup("device", device, {"cpu": False, "cuda": True}):
+        if target not in (None, "table2") or envs or algos or core is not None:
+            raise UserError("--device cuda times table2's camera runs, and takes only --set")
+        _bench_gpu(split_pairs(changes))
+        return
     from srpl.bench.run import Bench
     from srpl.bench.summary import summary
     from srpl.paper.request import Request
 
     chosen = [(key, value) for key, value in (("envs", envs), ("algos", algos)) if value]
     request = Request(chosen + split_pairs(changes))
-    print(summary(list(Bench(request, target, seconds, reference, core).rows())))
+    print(summary(list(Bench(request, target or "table1", seconds, reference, core).rows())))
+
+
+def _bench_gpu(changes: list[tuple[str, str]]) -> None:
+    from srpl.bench.gpu_checks import agreement, repeatability
+    from srpl.bench.gpu_rates import camera_runs, shared_rate
+    from srpl.training.device import usable_cards
+
+    runs, card = camera_runs(changes), usable_cards()[0]
+    _judge([("The same as a CPU", agreement()), ("Repeatable", repeatability())])
+    print(f"\nRuns that share one {card.name}, with a core each")
+    print(f"{'Method':8}{'Sensor':8}{'Runs':>6}{'Steps/s in all':>16}{'GPU MB a run':>14}")
+    for run in runs:
+        count, rate, memory = shared_rate(run, card)
+        print(f"{run.method:8}{run.sensor:8}{count:6}{rate:16,.0f}{memory:14,}", flush=True)
 
 
 @app.command(hidden=True)

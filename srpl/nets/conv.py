@@ -1,117 +1,130 @@
 """A convolutional encoder in front of a perceptron, on PyTorch, with the MLP's interface.
 
-A row of input is a few plain numbers, then an image's bytes, then any further plain numbers. The
-parameters stay a NumPy vector, so every update rule works on them unchanged, on any device.
+One number in each row of input is its image's slot in the store. Parameters, images and
+activations stay on the device; only rows, outputs and whole gradients cross to the host.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
-from torch.autograd import forward_ad
-from torch.nn import functional
+from torch import Tensor
 
+from srpl.nets import device
+from srpl.nets.conv_layers import Convolution, Dense, Memo, Parameters
 from srpl.nets.images import ImageStore
 from srpl.nets.mlp import initial_parameters, softmax_in_place
 
-KERNEL = 4
 CONVOLUTIONS = ((32, 2, True), (64, 1, True), (64, 1, False))  # channels, stride, max-pooled
-BLOCKS = {"cpu": 32, "cuda": 1024}  # images at a time
+BLOCKS = {"cpu": 32, "cuda": 2500}  # images at a time
+LAUNCH_BOUND = 256  # up to this many images, launching the kernels takes longer than running them
+
+Tape = list[Memo]
 
 
 class ConvNet:
-    """`sizes[0]` is the width of a row, and `image_start` the column where its image begins."""
+    """`sizes[0]` is the width of a row, and `slot_column` the one that points to its image."""
 
     def __init__(
-        self,
-        sizes: Sequence[int],
-        rng: np.random.Generator,
-        images: ImageStore,
-        slot_column: int,
+        self, sizes: Sequence[int], rng: np.random.Generator, images: ImageStore, slot_column: int
     ) -> None:
         torch.set_num_threads(1)
-        self.sizes, self.masked_weights = np.array(sizes), np.zeros(0, np.int64)
-        self._images, self._slot_column = images, slot_column
+        self.sizes, self._images, self._slot_column = np.array(sizes), images, slot_column
         side, _, channels = images.shape
-        self._layers = []
-        for out_channels, stride, pooled in CONVOLUTIONS:
-            self._layers.append((KERNEL * KERNEL * channels, out_channels))
-            side, channels = ((side - KERNEL) // stride + 1) // (1 + pooled), out_channels
-        plain = sizes[0] - 1
-        self._layers += pairwise([side * side * channels + plain, *sizes[1:]])
-        self.parameters = initial_parameters(self._layers, rng)
-        self.block = BLOCKS[torch.get_default_device().type]
+        self._layers: list[Convolution | Dense] = []
+        for width, stride, pooled in CONVOLUTIONS:
+            self._layers.append(layer := Convolution(side, channels, width, stride, pooled))
+            side, channels = layer.unpooled_side // (1 + pooled), width
+        widths = [side * side * channels + sizes[0] - 1, *sizes[1:]]
+        for index, (fan_in, width) in enumerate(pairwise(widths), 2):
+            self._layers.append(Dense(fan_in, width, tanh=index < len(widths)))
+        shapes = [(layer.fan_in, layer.width) for layer in self._layers]
+        self._counts = [count for n, m in shapes for count in (n * m, m)]
+        self.parameters = device.DeviceArray(device.upload(initial_parameters(shapes, rng)))
+        self.block = BLOCKS[device.chosen().type]
+        self._act = device.Replayed(self._outputs)
 
     def __call__(self, inputs: np.ndarray, softmax: bool = False) -> np.ndarray:
-        with torch.no_grad():
-            parameters = torch.as_tensor(self.parameters)
-            blocks = [self.forward(parameters, inputs[rows]) for rows in self.blocks(inputs)]
-            outputs = torch.cat(blocks).cpu().numpy()
+        function = self._act if len(inputs) <= LAUNCH_BOUND else self._outputs
+        outputs = device.download(function(device.upload(inputs)))
         if softmax:
             softmax_in_place(outputs)
         return outputs
 
-    def blocks(self, inputs: np.ndarray) -> Iterator[slice]:
-        return (slice(start, start + self.block) for start in range(0, len(inputs), self.block))
+    def forward(self, parameters: Tensor, rows: Tensor) -> Tape:
+        column, tape = self._slot_column, []
+        x = self._images.pictures(rows[:, column])
+        for index, (layer, own) in enumerate(self._with(parameters)):
+            if index == len(CONVOLUTIONS):
+                x = torch.cat([x.flatten(1), rows[:, :column], rows[:, column + 1 :]], dim=1)
+            tape.append(layer.forward(own, x))
+            x = tape[-1].outputs
+        return tape
 
-    def forward(self, parameters: torch.Tensor, rows: np.ndarray) -> torch.Tensor:
-        counts = [count for n, m in self._layers for count in (n * m, m)]
-        pieces = parameters.split(counts)
-        layers = iter(zip(pieces[::2], pieces[1::2], strict=True))
-        pixels = self._images.pixels[torch.as_tensor(rows[:, self._slot_column]).long()]
-        x = pixels.permute(0, 3, 1, 2) * (1 / 255)
-        for (channels, stride, pooled), (weights, biases) in zip(
-            CONVOLUTIONS, layers, strict=False
+    def tangent(self, parameters: Tensor, tape: Tape, direction: Tensor) -> Tensor:
+        """J · direction."""
+        change = None
+        for (layer, own), (_, moved), memo in zip(
+            self._with(parameters), self._with(direction), tape, strict=True
         ):
-            x = functional.conv2d(
-                x, weights.view(channels, KERNEL, KERNEL, -1).permute(0, 3, 1, 2), biases, stride
-            )
-            x = (functional.max_pool2d(x, 2) if pooled else x).relu()  # the same in either order
-        plain = torch.as_tensor(np.delete(rows, self._slot_column, axis=1))
-        x = torch.cat([x.permute(0, 2, 3, 1).flatten(1), plain], dim=1)
-        for index, (weights, biases) in enumerate(layers):
-            x = torch.addmm(biases, x.tanh() if index else x, weights.view(-1, len(biases)))
-        return x
+            change = layer.tangent(own, memo, moved, change)
+        assert change is not None
+        return change
+
+    def backward(self, parameters: Tensor, tape: Tape, upstream: Any) -> Tensor:
+        """Jᵀ · upstream."""
+        pieces: list[Tensor] = []
+        for index, (layer, own) in reversed(list(enumerate(self._with(parameters)))):
+            further = tape[index - 1].outputs.shape[1:].numel() if index else 0
+            gradients, upstream = layer.backward(own, tape[index], upstream, further)
+            pieces[:0] = gradients
+        return torch.cat(pieces)
 
     def linearise(self, inputs: np.ndarray) -> "ConvLinearisation":
         return ConvLinearisation(self, inputs)
 
-    def arrays(self) -> dict[str, np.ndarray]:
+    def arrays(self) -> dict[str, Any]:
         return {"parameters": self.parameters}
+
+    def _with(self, parameters: Tensor) -> list[tuple[Convolution | Dense, Parameters]]:
+        pieces = parameters.split(self._counts)
+        return list(zip(self._layers, zip(pieces[::2], pieces[1::2], strict=True), strict=True))
+
+    def _outputs(self, rows: Tensor) -> Tensor:
+        blocks = rows.split(self.block)
+        return torch.cat([self.forward(self.parameters.tensor, b)[-1].outputs for b in blocks])
 
 
 class ConvLinearisation:
-    """Each product runs the network again: an epoch's activations would take gigabytes."""
+    """As `Linearisation`: every product reuses one forward pass."""
 
     def __init__(self, network: ConvNet, inputs: np.ndarray) -> None:
-        self._network, self._inputs = network, inputs
-        self._parameters = torch.tensor(network.parameters, requires_grad=True)
-        self.outputs = network(inputs)
+        self._network, self._parameters = network, network.parameters.tensor.clone()
+        blocks = device.upload(inputs).split(network.block)
+        self._tapes = [network.forward(self._parameters, rows) for rows in blocks]
+        self.outputs = device.download(torch.cat([tape[-1].outputs for tape in self._tapes]))
 
-    to_device = to_host = staticmethod(np.asarray)
+    @staticmethod
+    def to_device(vector: np.ndarray) -> Tensor:
+        return device.upload(vector)
+
+    @staticmethod
+    def to_host(vector: Tensor) -> np.ndarray:
+        return device.download(vector)
 
     def gradient(self, output_gradient: np.ndarray) -> np.ndarray:
-        upstream = torch.as_tensor(output_gradient, dtype=torch.float32)
-        for rows in self._network.blocks(self._inputs):
-            self._network.forward(self._parameters, self._inputs[rows]).backward(upstream[rows])
-        return self._take_gradient()
+        blocks = device.upload(output_gradient, torch.float32).split(self._network.block)
+        total = torch.zeros_like(self._parameters, dtype=torch.float64)
+        for tape, upstream in zip(self._tapes, blocks, strict=True):
+            total += self._network.backward(self._parameters, tape, upstream)
+        return device.download(total)
 
-    def gauss_newton(self, direction: np.ndarray, output_weights: np.ndarray) -> np.ndarray:
-        tangent, weights = (
-            torch.as_tensor(x, dtype=torch.float32) for x in (direction, output_weights)
-        )
-        for rows in self._network.blocks(self._inputs):
-            with forward_ad.dual_level():
-                moving = forward_ad.make_dual(self._parameters, tangent)
-                outputs, change = forward_ad.unpack_dual(
-                    self._network.forward(moving, self._inputs[rows])
-                )
-            assert change is not None
-            outputs.backward(change.detach() * weights)
-        return self._take_gradient()
-
-    def _take_gradient(self) -> np.ndarray:
-        gradient, self._parameters.grad = self._parameters.grad, None
-        assert gradient is not None
-        return gradient.cpu().numpy().astype(np.float64)
+    def gauss_newton(self, direction: Tensor, output_weights: Tensor) -> Tensor:
+        network, total = self._network, torch.zeros_like(direction)
+        direction, output_weights = direction.float(), output_weights.float()
+        for tape in self._tapes:
+            change = network.tangent(self._parameters, tape, direction)
+            total += network.backward(self._parameters, tape, change * output_weights)
+        return total

@@ -1,9 +1,12 @@
 """Images, kept on the device where the networks run. A row of input holds its image's slot."""
 
+from typing import Any
+
 import numpy as np
 import torch
+from torch import Tensor
 
-from srpl.core.arrays import Arrays
+from srpl.nets import device
 from srpl.nets.replay import PIECE_ROWS
 
 
@@ -12,7 +15,8 @@ class ImageStore:
 
     def __init__(self, shape: tuple[int, ...], kept: int, passing: int) -> None:
         self.shape, self._capacities = shape, (kept, passing)
-        self.pixels = torch.empty((kept + passing, *shape), dtype=torch.uint8)
+        size = kept + passing, *shape
+        self.pixels = torch.empty(size, dtype=torch.uint8, device=device.chosen())
         self._kept, self._passed = np.zeros(1, np.int64), np.zeros(1, np.int64)
 
     def add(self, images: np.ndarray, keep: bool) -> np.ndarray:
@@ -21,10 +25,17 @@ class ImageStore:
         added, start, capacity = (self._kept, 0, kept) if keep else (self._passed, kept, passing)
         slots = start + (added + np.arange(len(images))) % capacity
         added += len(images)
-        self.pixels[torch.as_tensor(slots)] = torch.as_tensor(images)
+        ring, first = self.pixels[start : start + capacity], slots[0] - start
+        before_end, after = device.upload(images).tensor_split([capacity - first])
+        ring[first : first + len(before_end)] = before_end
+        ring[: len(after)] = after
         return slots
 
-    def arrays(self) -> Arrays:
+    def pictures(self, slots: Tensor) -> Tensor:
+        """From 0 to 1, with channels last."""
+        return self.pixels.index_select(0, slots.long()) * (1 / 255)
+
+    def arrays(self) -> dict[str, Any]:
         used = self.pixels[: min(self._kept.item(), self._capacities[0])]
-        pieces = used.split(PIECE_ROWS // 16) if len(used) else ()
-        return {"kept": self._kept} | {f"pixels{i}": p.numpy() for i, p in enumerate(pieces)}
+        pieces = map(device.DeviceArray, used.split(PIECE_ROWS // 16) if len(used) else ())
+        return {"kept": self._kept} | {f"pixels{i}": piece for i, piece in enumerate(pieces)}

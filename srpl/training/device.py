@@ -92,12 +92,14 @@ def _take_shares(cards: Sequence[Card], wanted: int, held: ExitStack) -> Card | 
 
 
 @contextmanager
-def on_gpu(settings: Settings) -> Iterator[str]:
+def on_gpu(settings: Settings, cards: Sequence[Card] = ()) -> Iterator[str]:
     """Put this run's networks on a card, with repeatable arithmetic, and give the card's name."""
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"  # for repeatable sums
     import torch
 
-    with claim(usable_cards(), memory_needed_mb(settings)) as card:
+    from srpl.nets.device import using
+
+    with claim(cards or usable_cards(), memory_needed_mb(settings)) as card:
         torch.backends.cudnn.deterministic = True
-        with torch.cuda.device(card.index), torch.device("cuda", card.index):
+        with torch.cuda.device(card.index), using(torch.device("cuda", card.index)):
             yield card.name
