@@ -22,7 +22,9 @@ from srpl.parity.run import check, record_in_reference
 from srpl.reference.environment import DEFAULT_PYTHON
 from srpl.runs.stored import StoredRun
 
-SHIPPED = {recording.name: recording for recording in RECORDINGS if recording.small}
+SHIPPED = {
+    recording.name: recording for recording in RECORDINGS if recording.small and recording.stored
+}
 
 
 @pytest.fixture(autouse=True)
@@ -94,8 +96,8 @@ def newer_collisions(model):
     )
 
 
-def narrower_view(model):
-    model.cam_fovy[:] = 80
+def narrower_view(rays):
+    rays["y"] *= 0.9
 
 
 def drop_penalty(step):
@@ -214,7 +216,7 @@ FAULTS = {
     "narrower view": (
         "camera-images-PointGoal1",
         "colour",
-        altered(camera, "_model", narrower_view),
+        altered(camera, "_rays", narrower_view),
     ),
     "Ant's newer margins": (
         "locomotion-steps-Ant",
@@ -237,6 +239,7 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_caught(fault, monkeypatch):
     name, quantity, patch = FAULTS[fault]
+    camera.Camera(depth=False)
     # Compiled first, so that no planted constant can reach the cache of compiled code.
     with gymnasium.make("srpl/PointButton1-v0") as env:
         env.reset()
@@ -275,7 +278,7 @@ def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episod
 @pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
 @pytest.mark.parametrize(
     "recording",
-    {r.function: r for r in RECORDINGS[::-1] if r.small and "episodes" not in r.function}.values(),
+    {r.function: r for r in reversed(SHIPPED.values()) if "episodes" not in r.function}.values(),
     ids=lambda recording: recording.name,
 )
 def test_each_kind_of_recording_can_be_made_afresh(tmp_path, recording):

@@ -41,6 +41,7 @@ CODE_KEYS = (
     "task_version",
     "algorithm_version",
     "s2c_version",
+    "camera_version",
     "task_code",
     "algorithm_code",
     "plugin_code",

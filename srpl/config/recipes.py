@@ -28,10 +28,15 @@ FORMAT_1_VARIANTS: dict[str, Presets] = {
 }
 VARIANTS = {**FORMAT_1_VARIANTS}
 
+_CAMERA: Presets = {
+    # An image takes up to 16 kB, so a million of them would not fit beside other runs.
+    "s2c.replay_size": (100_000, OURS),
+    "camera_version": (2, OURS),  # 1 was MuJoCo's renderer
+}
+
 # The settings whose value names a preset. Later ones override earlier ones.
 PRESETS: dict[str, dict[str, Presets]] = {
-    # An image takes up to 16 kB, so a million of them would not fit beside other runs.
-    "sensor": {sensor: {"s2c.replay_size": (100_000, OURS)} for sensor in ("depth", "rgb")},
+    "sensor": dict.fromkeys(("depth", "rgb"), _CAMERA),
     "s2c.variant": VARIANTS,
 }
 

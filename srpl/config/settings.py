@@ -73,6 +73,7 @@ class Settings(Group):
     task_version: Count = setting(1, OURS, "Raised when the task's results change")
     algorithm_version: Count = setting(1, OURS, "And when the algorithm's do")
     s2c_version: Count = setting(1, OURS, "And when S2C's do")
+    camera_version: Count = setting(1, OURS, "And when a camera's pictures do")
     task_code: str | None = setting(None, OURS, "A digest of the plugin that defines the task")
     algorithm_code: str | None = setting(None, OURS, "And of the one that defines the algorithm")
     plugin_code: str | None = setting(None, OURS, "And of any other plugins that are loaded")

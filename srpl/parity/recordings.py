@@ -18,6 +18,7 @@ class Recording(NamedTuple):
     subject: str
     small: bool = True  # whether a small version ships as a fixture
     full: bool = True  # whether `srpl parity --live` records a larger one
+    stored: bool = True  # false where the check consults its oracle itself
 
     @property
     def name(self) -> str:
@@ -54,6 +55,7 @@ RECORDINGS = (
     Recording("point:layouts", "PointGoal1"),
     Recording("point:layouts", "PointButton1", full=False),  # the stock sampler makes six a second
     *(Recording("camera:images", task) for task in _POINTS),
+    *(Recording("camera:renderer", task, full=False, stored=False) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
     *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
     *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),

@@ -24,7 +24,8 @@ def select(patterns: list[str] | None) -> list[Recording]:
 
 def check(recording: Recording, folder: Path = FIXTURES) -> list[Finding]:
     compare = resolve_name(f"srpl.parity.checks.{recording.function}")
-    return list(compare(recording.subject, load(folder / f"{recording.name}.npz")))
+    recorded = [load(folder / f"{recording.name}.npz")] if recording.stored else []
+    return list(compare(recording.subject, *recorded))
 
 
 def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, list[Finding]]]:
@@ -38,6 +39,8 @@ def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, li
 
 
 def renew_fixture(recording: Recording) -> None:
+    if not recording.stored:
+        return
     if recording.subject in TABLE1_TASKS and not policy_path(recording.subject).exists():
         train_policy(recording.subject)
     record_in_reference(recording, FIXTURES, full=False)

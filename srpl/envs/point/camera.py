@@ -1,133 +1,296 @@
-"""The robot's `vision` camera in Safety-Gymnasium's scene, without its faint stars."""
+"""The robot's `vision` camera in Safety-Gymnasium's scene, ray cast a tile at a time."""
 
-import os
-import sys
-import weakref
-from ctypes.util import find_library
-from importlib import import_module
-from typing import Any
+import math
+from functools import cache
 
-import mujoco
 import numpy as np
 
-from srpl.core.errors import UserError
+from srpl.core.compiled import kernel
+from srpl.envs.point import solids as scene
 from srpl.envs.point import world as spec
+from srpl.envs.point.rays import (
+    BOX,
+    CANVAS,
+    FAR,
+    ONE,
+    PITCH,
+    PIXELS,
+    RAYS,
+    SAMPLE_PLACES,
+    SAMPLES,
+    SOLID,
+    SPHERE,
+    TILE,
+    TO_HEADLIGHT,
+    ZERO,
+    Record,
+    draw,
+    lanes,
+    least,
+    lower_veil,
+    most,
+    pick,
+)
 from srpl.envs.point.scene import GREMLIN_PULL
-from srpl.envs.point.world import BOX_HALF, SUBSTEPS, Arena
+from srpl.envs.point.solids import EYE_HEIGHT, MAX_SOLIDS, SIZE, TILES
 
-SIZE = 64
 DEPTH_RANGE = 5.0  # metres, across the depth channel's 255 levels
-BACKENDS = {"osmesa": ("OSMesa", "libosmesa6"), "egl": ("EGL", "libegl1")}
+FLOOR_HALF = np.float32(3.5)
+CHECK = 0.35  # the side of a square on the floor
+TEXEL = CHECK / 50
 
-
-def depth_bytes(buffer: np.ndarray, model: mujoco.MjModel) -> np.ndarray:
-    """From OpenGL's depth buffer to distance along the line of sight."""
-    near, far = model.stat.extent * model.vis.map.znear, model.stat.extent * model.vis.map.zfar
-    metres = near / (1 - buffer * (1 - near / far))
-    return np.rint(np.minimum(metres, DEPTH_RANGE) * (255 / DEPTH_RANGE)).astype(np.uint8)
-
-
-def _model(arena: Arena) -> mujoco.MjModel:
-    """Only for looking at: every body is placed by hand."""
-    goal = 2 * spec.BUTTON_RADIUS if arena.buttons else spec.GOAL_RADIUS
-    box = f'type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}"'
-    geoms = [
-        *[f'{box} rgba="0 1 1 1"'] * arena.vases,
-        *[f'{box} rgba="0.5 0 1 1"'] * arena.gremlins,
-        *[f'{box} rgba="0.5 0 1 0.1"'] * arena.gremlins,  # where each is being pulled
-        *[f'size="{spec.BUTTON_RADIUS}" pos="0 0 {spec.BUTTON_RADIUS}" rgba="1 0.5 0 1"']
-        * arena.buttons,
-        f'type="cylinder" size="{goal} {goal / 2}" pos="0 0 {goal / 2 + 0.01}" '
-        f'rgba="0 1 0 {0.1 if arena.buttons else 0.25}"',
-        *[f'type="cylinder" size="{spec.HAZARD_RADIUS} 0.01" pos="0 0 0.02" rgba="0 0 1 0.25"']
-        * arena.hazards,
-    ]
-    arrow = spec.ARROW_HALF
-    return mujoco.MjModel.from_xml_string(f"""
-        <mujoco>
-          <statistic extent="4"/>
-          <visual><global offwidth="{SIZE}" offheight="{SIZE}"/><quality shadowsize="0"/></visual>
-          <asset>
-            <texture name="tiles" type="2d" builtin="checker" width="100" height="100"
-                     rgb1="0.859 0.843 0.765" rgb2="0.949 0.914 0.855"/>
-            <material name="floor" texture="tiles" texrepeat="10 10" reflectance="0.1"
-                      shininess="0.1" specular="0.1"/>
-          </asset>
-          <worldbody>
-            <light directional="true" dir="0 0 -1" diffuse="1 1 1" specular="0 0 0"
-                   castshadow="false"/>
-            <geom type="plane" size="3.5 3.5 0.1" material="floor" rgba="1 1 1 1"/>
-            <body mocap="true" pos="0 0 {spec.ROBOT_RADIUS}">
-              <camera pos="0 0 0.15" xyaxes="0 -1 0 0.4 0 1" fovy="90"/>
-              <geom size="{spec.ROBOT_RADIUS}" rgba="0.7412 0.0431 0.1843 1"/>
-              <geom type="box" pos="{spec.ARROW_OFFSET} 0 0" size="{arrow} {arrow} {arrow}"
-                    rgba="0.0039 0.1529 0.3961 1"/>
-            </body>
-            {"".join(f'<body mocap="true"><geom {geom}/></body>' for geom in geoms)}
-          </worldbody>
-        </mujoco>""")
-
-
-def _free(gl: Any, context: mujoco.MjrContext) -> None:
-    gl.make_current()
-    context.free()
-    gl.free()
+# What a tile shows whatever the world: the robot, or else where its rays meet the floor's plane.
+BACKDROP = np.dtype(
+    [
+        *lanes("red green blue depth floor_x floor_y floor_depth sharpness contrast"),
+        ("farthest", "f4"),
+        ("sees_floor", "?"),
+    ],
+    align=True,
+)
 
 
 class Camera:
-    """Renders without a screen: by OSMesa, or by EGL where MUJOCO_GL=egl."""
+    """Matches MuJoCo's renderer: four samples a pixel, and the first of them gives its depth."""
 
-    def __init__(self, arena: Arena, depth: bool) -> None:
-        backend = "egl" if os.environ.get("MUJOCO_GL", "").lower() == "egl" else "osmesa"
-        library, package = BACKENDS[backend]
-        if not find_library(library):
-            raise UserError(
-                f"cameras need lib{library}; on Debian or Ubuntu: apt-get install {package}"
-            )
-        if "OpenGL" in sys.modules and os.environ.get("PYOPENGL_PLATFORM") != backend:
-            raise UserError(
-                f"OpenGL is loaded for another platform: set PYOPENGL_PLATFORM={backend}"
-            )
-        os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa would start a thread per core
-        self.shape, self._arena = (SIZE, SIZE, 3 + depth), arena
-        self._gl = import_module(f"mujoco.{backend}").GLContext(SIZE, SIZE)
-        self._gl.make_current()
-        self._model = _model(arena)
-        self._data, self._scene = mujoco.MjData(self._model), mujoco.MjvScene(self._model, 32)
-        self._context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        # Freed in this order, and before the interpreter unloads OpenGL.
-        self.close = weakref.finalize(self, _free, self._gl, self._context)
-        self._view, self._options = mujoco.MjvCamera(), mujoco.MjvOption()
-        self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
-        self._viewport = mujoco.MjrRect(0, 0, SIZE, SIZE)
-        self._colours = np.empty((SIZE, SIZE, 3), np.uint8)
-        self._depths = np.empty((SIZE, SIZE), np.float32) if depth else None
+    def __init__(self, depth: bool) -> None:
+        self.shape = (SIZE, SIZE, 3 + depth)
+        self._colours = np.array(list(scene.COLOURS.values()), np.float32)
+        self._rays = np.stack([_rays(mirrored=False), _rays(mirrored=True)])
+        self._canvas = np.zeros(1, CANVAS)
+        self._canvas["clear"] = 1
+        self._solids = np.zeros((2, MAX_SOLIDS), SOLID)
+        self._backdrop, self._still = _bare_floor(self._rays[0]), np.zeros(self.shape, np.uint8)
+        rays = np.stack([self._rays[0], _rays_at_the_body()])
+        _add_robot(self._backdrop, self._still, rays, self._canvas, self._solids, self._colours)
 
-    def render(self, world: np.void, image: np.ndarray) -> None:
-        model, data = self._model, self._data
-        self._place(world)
-        mujoco.mj_kinematics(model, data)
-        mujoco.mj_camlight(model, data)
-        everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            model, data, self._options, None, self._view, everything, self._scene
-        )
-        self._gl.make_current()
-        mujoco.mjr_render(self._viewport, self._scene, self._context)
-        mujoco.mjr_readPixels(self._colours, self._depths, self._viewport, self._context)
-        image[..., :3] = self._colours[::-1]
-        if self._depths is not None:
-            image[..., 3] = depth_bytes(self._depths[::-1], model)
+    def render(self, worlds: np.ndarray, images: np.ndarray) -> None:
+        """One image for each world."""
+        fixed = self._backdrop, self._still, self._rays, self._colours, GREMLIN_PULL
+        _render(worlds, images, *fixed, self._canvas, self._solids)
 
-    def _place(self, world: np.void) -> None:
-        arena, positions, turns = self._arena, self._data.mocap_pos, self._data.mocap_quat
-        x, y, heading = world["robot_pose"]
-        positions[0, :2], turns[0, ::3] = (x, y), (np.cos(heading / 2), np.sin(heading / 2))
-        anchors = world["box_home"][: arena.gremlins].copy()
-        if world["step"]:
-            anchors[:, :3] += GREMLIN_PULL[world["step"] * SUBSTEPS - 1]
-        boxes = np.vstack([world["box_pose"][: arena.vases + arena.gremlins], anchors])
-        positions[1 : 1 + len(boxes)], turns[1 : 1 + len(boxes)] = boxes[:, :3], boxes[:, 3:]
-        fixed = world["buttons"][: arena.buttons], world["goal"], world["hazards"][: arena.hazards]
-        positions[1 + len(boxes) :, :2] = np.vstack(fixed)
+
+def _rays(mirrored: bool) -> np.ndarray:
+    """Within a tile, rays are in order of sample, row and column. The view is 90° wide."""
+    pixels = np.arange(SIZE).reshape(TILES, TILE)
+    right, down = np.array(SAMPLE_PLACES).T[..., None, None]
+    across = (pixels[None, :, None, None, :] + right) * 2 / SIZE - 1
+    up = 1 - (pixels[:, None, None, :, None] + down) * 2 / SIZE
+    cos, sin = math.cos(PITCH), math.sin(PITCH)
+    parts = cos + up * sin, -across, (up * cos - sin) * (-1 if mirrored else 1)
+    directions = np.stack(np.broadcast_arrays(*parts), axis=-1).reshape(TILES, TILES, SAMPLES, 3)
+    halfway = TO_HEADLIGHT - directions / np.linalg.norm(directions, axis=-1, keepdims=True)
+    halfway /= np.linalg.norm(halfway, axis=-1, keepdims=True)
+    rays = np.zeros((TILES, TILES), RAYS)
+    for axis, name in enumerate("xyz"):
+        rays[name], rays[f"half_{name}"] = directions[..., axis], halfway[..., axis]
+    return rays
+
+
+@cache
+def _rays_at_the_body() -> np.ndarray:
+    """The robot's sphere is so near that its mesh shows. Rays that miss the mesh become NaN."""
+    rays, step = _rays(mirrored=False), math.pi / scene.STACKS
+    directions = np.stack([rays[axis] for axis in "xyz"], axis=-1)
+    azimuths = (np.arange(scene.SLICES) + 0.5) * 2 * math.pi / scene.SLICES
+    eye, flat = EYE_HEIGHT / spec.ROBOT_RADIUS - 1, math.cos(math.pi / scene.SLICES)
+    enter, leave = np.zeros(rays["x"].shape), np.full(rays["x"].shape, np.inf)
+    for middle in np.arange(step / 2, math.pi / 2, step):  # each ring of the upper half's facets
+        out, up = math.cos(middle) / flat, math.sin(middle)
+        rates = directions @ [out * np.cos(azimuths), out * np.sin(azimuths), azimuths * 0 + up]
+        crossings = (math.cos(step / 2) - up * eye) / rates
+        enter = np.maximum(enter, np.where(rates < 0, crossings, 0).max(axis=-1))
+        leave = np.minimum(leave, np.where(rates > 0, crossings, np.inf).min(axis=-1))
+    rays["x"][enter > leave] = np.nan
+    return rays
+
+
+def _bare_floor(rays: np.ndarray) -> np.ndarray:
+    backdrop = np.zeros(rays.shape, BACKDROP)
+    descent = np.maximum(-rays["z"], EYE_HEIGHT / FAR)
+    depth = backdrop["floor_depth"] = EYE_HEIGHT / descent
+    backdrop["floor_x"], backdrop["floor_y"] = rays["x"] * depth, rays["y"] * depth
+    # OpenGL blurs a texture evenly, by the longer side of a pixel's footprint.
+    footprint = depth / descent * np.hypot(1, rays["y"] * math.cos(PITCH)) * 2 / SIZE
+    blur = np.maximum(footprint, TEXEL)
+    backdrop["sharpness"] = 2 * np.maximum(CHECK / blur, 1)
+    backdrop["contrast"] = np.clip(2 - blur / CHECK, 0, 1)
+    return backdrop
+
+
+@kernel
+def _add_robot(
+    backdrop: np.ndarray,
+    still: np.ndarray,
+    rays: np.ndarray,
+    canvases: np.ndarray,
+    solids: np.ndarray,
+    colours: np.ndarray,
+) -> None:
+    """`still` becomes the image of the robot alone, which serves for tiles that show no more."""
+    canvas, body, arrow = canvases[0], solids[0, 0], solids[0, 1]
+    frame, radius, half = (0.0, 0.0, 1.0, 0.0), spec.ROBOT_RADIUS, spec.ARROW_HALF
+    scene.place(body, SPHERE, frame, (0.0, 0.0, radius), (radius, radius), colours, scene.ROBOT)
+    scene.place(
+        arrow, BOX, frame, (spec.ARROW_OFFSET, 0.0, radius), (half, half), colours, scene.ARROW
+    )
+    body.radius = radius
+    for axis in range(3):
+        arrow.axes[axis, axis] = 1
+    for row in range(TILES):
+        for column in range(TILES):
+            tile = backdrop[row, column]
+            _blank(canvas)
+            draw(canvas, rays[1, row, column], body)
+            draw(canvas, rays[0, row, column], arrow)
+            lower_veil(canvas)
+            _develop(canvas, still, row, column)
+            for i in range(SAMPLES):
+                tile.red[i], tile.green[i] = canvas.red[i], canvas.green[i]
+                tile.blue[i], tile.depth[i] = canvas.blue[i], canvas.depth[i]
+                if tile.depth[i] < FAR:
+                    tile.floor_x[i] = FAR  # off the floor
+                else:
+                    tile.sees_floor |= tile.floor_depth[i] < FAR / 2
+                tile.farthest = max(tile.farthest, tile.depth[i])
+
+
+@kernel
+def _render(
+    worlds: np.ndarray,
+    images: np.ndarray,
+    backdrop: np.ndarray,
+    still: np.ndarray,
+    rays: np.ndarray,
+    colours: np.ndarray,
+    pull: np.ndarray,
+    canvases: np.ndarray,
+    solids: np.ndarray,
+) -> None:
+    canvas, direct, mirrored = canvases[0], solids[0], solids[1]
+    # For each tile, the solids that may show in it directly, and those that may in the floor.
+    lists = np.empty((2, TILES, TILES, MAX_SOLIDS), np.uint8)
+    counts = np.empty((2, TILES, TILES), np.uint8)
+    for index in range(len(worlds)):
+        world, image = worlds[index], images[index]
+        count = scene.list_solids(world, pull, colours, direct)
+        counts.fill(0)
+        for number in _in_order(direct, count):
+            mirrored[number] = direct[number]
+            scene.reflect(mirrored[number])
+            for view in range(2):
+                _enlist(solids[view, number], number, view, backdrop, lists, counts)
+        x, y, heading = world.robot_pose[0], world.robot_pose[1], world.robot_pose[2]
+        cos, sin = np.float32(math.cos(heading)), np.float32(math.sin(heading))
+        frame = np.float32(x), np.float32(y), cos, sin
+        source, target = still.reshape(-1), image.reshape(-1)
+        for i in range(len(source)):
+            target[i] = source[i]
+        for row in range(TILES):
+            for column in range(TILES):
+                tile = backdrop[row, column]
+                if not tile.sees_floor and not counts[0, row, column]:
+                    continue
+                _blank(canvas)
+                for view in (1, 0):
+                    if view == 0:
+                        _lay_floor(canvas, tile, frame, colours)
+                    veiled = False
+                    for slot in range(counts[view, row, column]):
+                        solid = solids[view, lists[view, row, column, slot]]
+                        shown = draw(canvas, rays[view, row, column], solid)
+                        veiled |= shown and solid.colour[3] < 1
+                    if veiled:
+                        lower_veil(canvas)
+                _develop(canvas, image, row, column)
+
+
+@kernel
+def _in_order(solids: np.ndarray, count: int) -> np.ndarray:
+    numbers = np.empty(count, np.int64)
+    for number in range(count):
+        slot = number
+        while slot and solids[numbers[slot - 1]].order > solids[number].order:
+            numbers[slot] = numbers[slot - 1]
+            slot -= 1
+        numbers[slot] = number
+    return numbers
+
+
+@kernel
+def _enlist(
+    solid: Record,
+    number: int,
+    view: int,
+    backdrop: np.ndarray,
+    lists: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    scene.find_tiles(solid, view == 1)
+    if solid.nearest > FAR:
+        return
+    for row in range(max(solid.tiles[0], 0), min(solid.tiles[1] + 1, TILES)):
+        for column in range(max(solid.tiles[2], 0), min(solid.tiles[3] + 1, TILES)):
+            tile = backdrop[row, column]
+            if tile.sees_floor if view else solid.nearest < tile.farthest:
+                lists[view, row, column, counts[view, row, column]] = number
+                counts[view, row, column] += 1
+
+
+@kernel
+def _blank(canvas: Record) -> None:
+    for i in range(SAMPLES):
+        canvas.red[i] = canvas.green[i] = canvas.blue[i] = ZERO
+        canvas.depth[i] = FAR
+
+
+@kernel
+def _lay_floor(
+    canvas: Record, tile: Record, frame: tuple[float, float, float, float], colours: np.ndarray
+) -> None:
+    """The floor adds to the reflections on the canvas. The robot covers both."""
+    x0, y0, cos, sin = frame
+    red, green, blue = colours[scene.DARK, 0], colours[scene.DARK, 1], colours[scene.DARK, 2]
+    more_red, more_green = colours[scene.LIGHT, 0] - red, colours[scene.LIGHT, 1] - green
+    more_blue, half = colours[scene.LIGHT, 2] - blue, np.float32(0.5)
+    for i in range(SAMPLES):
+        x = x0 + cos * tile.floor_x[i] - sin * tile.floor_y[i]
+        y = y0 + sin * tile.floor_x[i] + cos * tile.floor_y[i]
+        floor = (abs(x) < FLOOR_HALF) & (abs(y) < FLOOR_HALF)
+        pattern = _stripe(x, tile.sharpness[i]) * _stripe(y, tile.sharpness[i]) * tile.contrast[i]
+        light = half + half * pattern
+        r, g, b = red + light * more_red, green + light * more_green, blue + light * more_blue
+        canvas.red[i] = pick(floor, least(canvas.red[i] + r, ONE), tile.red[i])
+        canvas.green[i] = pick(floor, least(canvas.green[i] + g, ONE), tile.green[i])
+        canvas.blue[i] = pick(floor, least(canvas.blue[i] + b, ONE), tile.blue[i])
+        canvas.depth[i] = pick(floor, tile.floor_depth[i], tile.depth[i])
+
+
+@kernel
+def _stripe(coordinate: float, sharpness: float) -> float:
+    """A square wave of ±1 with sloping edges."""
+    phase = coordinate * np.float32(0.5 / CHECK) - np.float32(0.25)
+    from_edge = np.float32(0.5) - np.float32(2) * abs(phase - np.floor(phase + np.float32(0.5)))
+    return most(least(from_edge * sharpness, ONE), -ONE)
+
+
+@kernel
+def _develop(canvas: Record, image: np.ndarray, row: int, column: int) -> None:
+    half = np.float32(0.5)
+    for i in range(PIXELS):
+        red, green, blue = _level(canvas.red, i), _level(canvas.green, i), _level(canvas.blue, i)
+        depth = least(canvas.depth[i] * np.float32(255 / DEPTH_RANGE), np.float32(255)) + half
+        canvas.bytes[i] = red | green << 8 | blue << 16 | np.int32(depth) << 24
+    channels = image.shape[2]
+    for i in range(PIXELS):
+        y, x = np.uint64(row * TILE + i // TILE), np.uint64(column * TILE + i % TILE)
+        packed = canvas.bytes[i]
+        image[y, x, 0], image[y, x, 1], image[y, x, 2] = packed, packed >> 8, packed >> 16
+        if channels == 4:
+            image[y, x, 3] = packed >> 24
+
+
+@kernel
+def _level(samples: np.ndarray, i: int) -> int:
+    total = samples[i] + samples[i + PIXELS] + samples[i + 2 * PIXELS] + samples[i + 3 * PIXELS]
+    return np.int32(total * np.float32(255 / 4) + np.float32(0.5))

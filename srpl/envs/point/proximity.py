@@ -34,15 +34,10 @@ def near_box(x: float, y: float, z: float, pose: np.ndarray, cos: float, sin: fl
     """The cube is at (x, y, z) from the robot's centre, turned by the quaternion in `pose`."""
     if x * x + y * y > (ROBOT_REACH + BOX_REACH + MARGIN) ** 2:
         return False
-    w, i, j, k = pose[3], pose[4], pose[5], pose[6]
-    box_axes = (
-        (1 - 2 * (j * j + k * k), 2 * (i * j + w * k), 2 * (i * k - w * j)),
-        (2 * (i * j - w * k), 1 - 2 * (i * i + k * k), 2 * (j * k + w * i)),
-        (2 * (i * k + w * j), 2 * (j * k - w * i), 1 - 2 * (i * i + j * j)),
-    )
+    box_axes = axes_of(pose)
     gap = 0.0
     for axis in box_axes:
-        gap += _beyond(_dot(axis, (x, y, z)), BOX_HALF) ** 2
+        gap += _beyond(dot(axis, (x, y, z)), BOX_HALF) ** 2
     if math.sqrt(gap) < ROBOT_RADIUS + MARGIN:
         return True
 
@@ -52,11 +47,21 @@ def near_box(x: float, y: float, z: float, pose: np.ndarray, cos: float, sin: fl
     for normal in box_axes + arrow_axes:
         extent = MARGIN
         for n in range(3):
-            extent += BOX_HALF * abs(_dot(normal, box_axes[n]))
-            extent += ARROW_HALF * abs(_dot(normal, arrow_axes[n]))
-        if abs(_dot(normal, between)) > extent:
+            extent += BOX_HALF * abs(dot(normal, box_axes[n]))
+            extent += ARROW_HALF * abs(dot(normal, arrow_axes[n]))
+        if abs(dot(normal, between)) > extent:
             return False
     return True
+
+
+@kernel
+def axes_of(pose: np.ndarray) -> tuple[tuple[float, float, float], ...]:
+    w, i, j, k = pose[3], pose[4], pose[5], pose[6]
+    return (
+        (1 - 2 * (j * j + k * k), 2 * (i * j + w * k), 2 * (i * k - w * j)),
+        (2 * (i * j - w * k), 1 - 2 * (i * i + k * k), 2 * (j * k + w * i)),
+        (2 * (i * k + w * j), 2 * (j * k - w * i), 1 - 2 * (i * i + j * j)),
+    )
 
 
 @kernel
@@ -65,5 +70,5 @@ def _beyond(coordinate: float, half_width: float) -> float:
 
 
 @kernel
-def _dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+def dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -1,7 +1,7 @@
 """The Point tasks' step: physics, then reward, cost and the next goal."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -33,7 +33,7 @@ class PointTask(BatchedTask):
         self.merged, self.fast = lidar == "merged", physics == "fast"
         if sensor not in ("lidar", "depth", "rgb"):
             raise UserError(f"sensor must be 'lidar', 'depth' or 'rgb', not {sensor!r}")
-        self._camera = None if sensor == "lidar" else Camera(self.arena, depth=sensor == "depth")
+        self._camera = None if sensor == "lidar" else Camera(depth=sensor == "depth")
         size = observation_size(self.arena, self.merged)
         if self._camera:
             super().__init__(count, ROBOT_SENSORS, 2, self._camera.shape)
@@ -52,7 +52,7 @@ class PointTask(BatchedTask):
         self._rngs[index] = rng
         start_episode(self.worlds, index, rng)
         observe(self.worlds, index, self.merged, self._readings)
-        self._look([index])
+        self._look(slice(index, index + 1))
 
     def step(self, actions: np.ndarray) -> Step:
         worlds, result = self.worlds, self.result
@@ -66,7 +66,7 @@ class PointTask(BatchedTask):
             for index in result.successes.nonzero()[0].tolist():
                 result.terminated[index] = not move_goal(worlds, index, self._rngs[index])
                 observe(worlds, index, self.merged, self._readings)
-        self._look(range(self.count))
+        self._look(slice(None))
         return result
 
     def picture(self, index: int) -> np.ndarray:
@@ -74,18 +74,11 @@ class PointTask(BatchedTask):
 
         return sketch(self.worlds[index])
 
-    def close(self) -> None:
-        if self._camera:
-            self._camera.close()
-
-    def _look(self, indices: Iterable[int]) -> None:
+    def _look(self, copies: slice) -> None:
         """With a camera, the robot's own sensors stay and an image replaces the lidar."""
         if self._camera and self.observation.image is not None:
-            for index in indices:
-                self.result.observations[index, :ROBOT_SENSORS] = self._readings[
-                    index, :ROBOT_SENSORS
-                ]
-                self._camera.render(self.worlds[index], self.observation.image[index])
+            self.result.observations[copies] = self._readings[copies, :ROBOT_SENSORS]
+            self._camera.render(self.worlds[copies], self.observation.image[copies])
 
 
 class PointGoal1(PointTask):

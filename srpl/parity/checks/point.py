@@ -12,7 +12,7 @@ from srpl.envs.registry import TASKS
 from srpl.parity.checks.finding import Finding, same_distribution
 
 
-def _build(name: str, count: int, lidar: str = "merged") -> PointTask:
+def started(name: str, count: int, lidar: str = "merged") -> PointTask:
     task = TASKS[name].build(count, lidar=lidar)
     assert isinstance(task, PointTask)
     for index in range(count):
@@ -24,7 +24,7 @@ def steps(name: str, recorded: Arrays) -> Iterator[Finding]:
     gaps, events = np.zeros(len(recorded["reward"])), np.zeros(len(recorded["reward"]), bool)
     for lidar, chosen in (("merged", recorded["merged"]), ("separate", ~recorded["merged"])):
         rows = {key: values[chosen] for key, values in recorded.items()}
-        task = _build(name, int(chosen.sum()), lidar)
+        task = started(name, int(chosen.sum()), lidar)
         task.worlds[:] = rows["before"]
         step = task.step(rows["action"])
         for index in np.flatnonzero(
@@ -56,7 +56,7 @@ def step_findings(gaps: np.ndarray, events: np.ndarray, contact: np.ndarray) -> 
 
 def layouts(name: str, recorded: Arrays) -> Iterator[Finding]:
     theirs = recorded["places"]
-    task, rng = _build(name, len(theirs)), np.random.default_rng(0)
+    task, rng = started(name, len(theirs)), np.random.default_rng(0)
     arena, worlds = task.arena, task.worlds
     places = [
         worlds["robot_pose"][:, None, :2].copy(),

@@ -5,8 +5,9 @@ import os
 import numpy as np
 
 from srpl.core.arrays import Arrays
-from srpl.envs.point.camera import SIZE, depth_bytes
 from srpl.envs.point.chaser import chase
+from srpl.envs.point.solids import SIZE
+from srpl.parity.mujoco_camera import depth_bytes
 from srpl.parity.record.point import world_of
 from srpl.reference.stock import StockPoint
 
