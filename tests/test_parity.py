@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from conftest import run_srpl
 
+from srpl.agents.budget import SafetyBudget
 from srpl.agents.off_policy import cvpo
-from srpl.agents.on_policy import cpo, crpo, learner, pid, saute, trust_region
+from srpl.agents.on_policy import cpo, crpo, learner, pid, trust_region
 from srpl.envs import adroit, locomotion
 from srpl.envs.driving import task as driving
 from srpl.envs.point import camera, layout, scene
@@ -164,7 +165,7 @@ FAULTS = {
     "undiscounted budget": (
         "learner-updates-long-Saute",
         "inputs",
-        wrapped(saute.SafetyBudget, "spend", undiscounted_budget),
+        wrapped(SafetyBudget, "spend", undiscounted_budget),
     ),
     "frozen normaliser": (
         "learner-updates-long-PID",

@@ -83,7 +83,7 @@ class MuJoCoCamera:
         library, package = BACKENDS[backend]
         if not find_library(library):
             raise UserError(
-                f"MuJoCo's renderer needs lib{library}; on Debian or Ubuntu: apt-get install {package}"
+                f"this check needs lib{library}; on Debian or Ubuntu: apt-get install {package}"
             )
         if "OpenGL" in sys.modules and os.environ.get("PYOPENGL_PLATFORM") != backend:
             raise UserError(
