@@ -1,23 +1,59 @@
-"""The registered study's arms, as docs/study.md plans them."""
+"""The registered study's questions and arms, as docs/study.md plans them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from srpl.paper.series import Series, Target
 
-
-def _arm(label: str, srpl: bool, seeds: int, env: str = "PointGoal1", /, **changes: Any) -> Series:
-    return Series(env, "CPO", srpl, changes, label, seeds=tuple(range(10, 10 + seeds)))
+FIRST_SEED = 10  # 0 to 4 had been seen when the plan was made
 
 
-ARMS = (
-    _arm("CPO", False, 20),
-    _arm("SR-CPO", True, 20),
-    _arm("CPO, stock lidar", False, 10, lidar="separate"),
-    _arm("SR-CPO, stock lidar", True, 10, lidar="separate"),
-    _arm("SR-CPO, rate 1e-6", True, 10, **{"s2c.learning_rate": 1e-6}),
-    _arm("SR-CPO, rate 1e-4", True, 10, **{"s2c.learning_rate": 1e-4}),
-    _arm("CPO", False, 10, "SafeMetaDrive"),
-    _arm("SR-CPO", True, 10, "SafeMetaDrive"),
-    _arm("CPO, normalised", False, 10, "SafeMetaDrive", normalise_observations=True),
+class Question(NamedTuple):
+    number: int
+    title: str
+    comparisons: tuple[tuple[Series, Series], ...]  # each arm, with the one it is set against
+    primary: int = 0  # how many of the first comparisons are primary
+
+    @property
+    def arms(self) -> list[Series]:
+        """Each once, baselines first."""
+        arms = [series for arm, baseline in self.comparisons for series in (baseline, arm)]
+        return [arm for index, arm in enumerate(arms) if arm not in arms[:index]]
+
+
+def _arm(label: str, seeds: int, env: str = "PointGoal1", /, **changes: Any) -> Series:
+    srpl, chosen = label.startswith("SR-"), tuple(range(FIRST_SEED, FIRST_SEED + seeds))
+    return Series(env, "CPO", srpl, changes, label, seeds=chosen)
+
+
+def _against(baseline: Series, *arms: Series) -> tuple[tuple[Series, Series], ...]:
+    return tuple((arm, baseline) for arm in arms)
+
+
+_CPO = _arm("CPO", 20)
+_LIDAR = _arm("CPO, stock lidar", 10, lidar="separate")
+_SR_LIDAR = _arm("SR-CPO, stock lidar", 10, lidar="separate")
+
+QUESTIONS = (
+    Question(1, "the text", _against(_CPO, _arm("SR-CPO", 20)), primary=1),
+    Question(4, "the lidar", (*_against(_CPO, _LIDAR, _SR_LIDAR), (_SR_LIDAR, _LIDAR))),
+    Question(
+        6,
+        "the rate",
+        _against(
+            _CPO,
+            _arm("SR-CPO, rate 1e-6", 10, **{"s2c.learning_rate": 1e-6}),
+            _arm("SR-CPO, rate 1e-4", 10, **{"s2c.learning_rate": 1e-4}),
+        ),
+    ),
+    Question(
+        7,
+        "driving",
+        _against(
+            _arm("CPO", 10, "SafeMetaDrive"),
+            _arm("SR-CPO", 10, "SafeMetaDrive"),
+            _arm("CPO, normalised", 10, "SafeMetaDrive", normalise_observations=True),
+        ),
+    ),
 )
-STUDY = Target("study", "The study: is SRPL's gain there?", ARMS, "comparison")
+ARMS = tuple({repr(arm): arm for question in QUESTIONS for arm in question.arms}.values())
+STUDY = Target("study", "The study: is SRPL's gain there?", ARMS, "study")

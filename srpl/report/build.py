@@ -5,7 +5,17 @@ from collections.abc import Callable
 import matplotlib as mpl
 
 from srpl.paper.request import Request
-from srpl.report import calibration, comparison, curves, diagram, island, table1, table2, tradeoff
+from srpl.report import (
+    calibration,
+    comparison,
+    curves,
+    diagram,
+    island,
+    study,
+    table1,
+    table2,
+    tradeoff,
+)
 from srpl.report.overview import write_overview
 from srpl.report.results import Results, StudyResults
 from srpl.report.style import STYLE
@@ -23,6 +33,7 @@ WRITERS: dict[str, Callable[[Results], None]] = {
     "island representation": island.write_representation,
     "island layouts": island.write_layouts,
     "calibration": calibration.write,
+    "study": study.write,
 }
 
 
