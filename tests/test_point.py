@@ -97,3 +97,22 @@ def test_a_new_goal_finds_the_little_room_that_is_left():
     step = task.step(np.zeros((1, 2)))
     assert step.successes[0] and not step.terminated[0]
     assert np.linalg.norm(np.array(ring) - world["goal"], axis=1).min() >= 0.485
+
+
+@pytest.mark.parametrize("task_class", [PointGoal1, PointButton1])
+def test_ground_truth_equals_a_walk_along_the_present_velocity(task_class):
+    task, rng, seen = started(task_class, 8, gt_safety=True), np.random.default_rng(0), []
+    for step in range(400):
+        if step % 4 == 0:
+            worlds, codes = task.worlds, task.observation.privileged.copy()
+            steps = np.arange(0, 80.05, 0.05)[:, None, None]
+            path = worlds["robot_pose"][:, :2] + steps * 0.02 * worlds["robot_velocity"][:, :2]
+            hazards = worlds["hazards"][:, : task.arena.hazards]
+            gaps = np.linalg.norm(path[:, :, None] - hazards, axis=3).min(axis=2) - 0.2
+            near = gaps[0][:, None] <= np.arange(1, 11) / 10
+            soon = np.logical_or.accumulate(gaps < 0)[160::160].T
+            np.testing.assert_array_equal(codes, np.where(np.hstack([near, soon]), 1, -1))
+            seen.append(codes)
+        task.step(chase(task.worlds, rng))
+    for code in np.hsplit(np.vstack(seen), 2):
+        assert len(np.unique(code, axis=0)) == 11

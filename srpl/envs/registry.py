@@ -56,7 +56,7 @@ def _point(name: str) -> TaskSpec:
         f"srpl.envs.point.task:{name}",
         1000,
         presets,
-        ("lidar", "physics", "sensor"),
+        ("lidar", "physics", "sensor", "gt_safety"),
         aliases,
         family="point",
         memory_mb=1000,

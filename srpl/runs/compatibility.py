@@ -15,6 +15,7 @@ SIDE_LAYER = "side layer (s2c.side_units, as in s2c.variant=forks)"
 FIXED_IN_REFERENCE = (
     "physics",
     "sensor",
+    "gt_safety",
     "episode_window",
     "trust_region.search_steps",
     "trust_region.search_decay",

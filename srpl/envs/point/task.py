@@ -12,6 +12,7 @@ from srpl.envs.base import BatchedTask, Step
 from srpl.envs.point import world as spec
 from srpl.envs.point.camera import Camera
 from srpl.envs.point.free_motion import NO_TRACK, gremlin_track, move_freely
+from srpl.envs.point.ground_truth import GROUND_TRUTH_SIZE, reveal
 from srpl.envs.point.layout import goal_distance, move_goal, start_episode
 from srpl.envs.point.scene import Scene
 from srpl.envs.point.sensors import ROBOT_SENSORS, observation_size, observe
@@ -24,7 +25,12 @@ class PointTask(BatchedTask):
     arena: Arena
 
     def __init__(
-        self, count: int = 1, lidar: str = "merged", physics: str = "fast", sensor: str = "lidar"
+        self,
+        count: int = 1,
+        lidar: str = "merged",
+        physics: str = "fast",
+        sensor: str = "lidar",
+        gt_safety: bool = False,
     ) -> None:
         if lidar not in ("merged", "separate"):
             raise UserError(f"lidar must be 'merged' or 'separate', not {lidar!r}")
@@ -35,10 +41,13 @@ class PointTask(BatchedTask):
             raise UserError(f"sensor must be 'lidar', 'depth' or 'rgb', not {sensor!r}")
         self._camera = None if sensor == "lidar" else Camera(depth=sensor == "depth")
         size = observation_size(self.arena, self.merged)
-        if self._camera:
-            super().__init__(count, ROBOT_SENSORS, 2, self._camera.shape)
-        else:
-            super().__init__(count, size, action_size=2)
+        super().__init__(
+            count,
+            ROBOT_SENSORS if self._camera else size,
+            action_size=2,
+            image_shape=self._camera.shape if self._camera else (),
+            privileged_size=GROUND_TRUTH_SIZE if gt_safety else 0,
+        )
         self._readings = np.zeros((count, size)) if self._camera else self.result.observations
         self.worlds = spec.empty_worlds(self.arena, count)
         self._rngs: dict[int, np.random.Generator] = {}
@@ -75,10 +84,12 @@ class PointTask(BatchedTask):
         return sketch(self.worlds[index])
 
     def _look(self, copies: slice) -> None:
-        """With a camera, the robot's own sensors stay and an image replaces the lidar."""
+        """Fill the observation's optional parts. An image replaces the lidar, not the sensors."""
         if self._camera and self.observation.image is not None:
             self.result.observations[copies] = self._readings[copies, :ROBOT_SENSORS]
             self._camera.render(self.worlds[copies], self.observation.image[copies])
+        if self.observation.privileged is not None:
+            reveal(self.worlds[copies], self.observation.privileged[copies])
 
 
 class PointGoal1(PointTask):
