@@ -80,7 +80,10 @@ class BatchedTask(ABC):
 
     @abstractmethod
     def step(self, actions: NDArray[np.floating]) -> Step:
-        """Advance every copy and return `result`. Actions are unclipped; [-1, 1] is full range."""
+        """Advance every copy and return `result`. Actions are unclipped; [-1, 1] is full range.
+
+        A copy that is truncated, and not terminated, can go on: Gymnasium's limit may be longer.
+        """
 
     def picture(self, index: int) -> np.ndarray | None:
         """One copy as RGB, for people, if the task can draw itself."""

@@ -66,6 +66,12 @@ class Locomotion(BatchedTask):
         self._observe()
         return result
 
+    def picture(self, index: int) -> np.ndarray:
+        from srpl.envs.sketch import sketch
+
+        data = self.datas[index]
+        return sketch(self.model, data, np.append(data.body("torso").xpos[:2], 0.7), width=3)
+
     def _observe(self) -> None:
         observations = self.result.observations
         observations[:] = self._states[:, self.hidden_positions :]

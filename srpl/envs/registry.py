@@ -28,6 +28,7 @@ class TaskSpec:
     metrics: tuple[tuple[str, int], ...] = (("return", 2), ("cost_rate_x100", 2))
     memory_mb: int = 1500  # a job's, without replays; a user's task is an unknown
     observation_size: int = 110  # roughly, for sizing replays
+    steps_per_second: int = 50  # of simulated time, for films
     # Groups of its own, by prefix. Its constructor takes their members as options too.
     settings: Mapping[str, type[Group]] = field(default_factory=dict)
     version: int = 1  # raise it when a change alters results by more than rounding
@@ -70,6 +71,7 @@ _ADROIT = TaskSpec(
     presets={"cost_limit": (0.1, Origin.PAPER)},
     aliases=("AdroitHandPen-v1",),
     family="adroit",
+    steps_per_second=100,
     metrics=_FAILURES,
     memory_mb=1000,
 )
@@ -93,12 +95,13 @@ _METADRIVE = TaskSpec(
     },
     max_environments=1,
     family="driving",
+    steps_per_second=10,
     metrics=(("success_rate", 2), ("total_cost", 0)),
     observation_size=260,
 )
 
 
-def _walker(name: str) -> TaskSpec:
+def _walker(name: str, steps_per_second: int) -> TaskSpec:
     presets = {"cost_limit": (0.1, Origin.PAPER), "steps": (10**7, Origin.OURS)}
     return TaskSpec(
         name,
@@ -107,6 +110,7 @@ def _walker(name: str) -> TaskSpec:
         presets,
         aliases=(f"{name}-v4",),
         family="locomotion",
+        steps_per_second=steps_per_second,
         metrics=_FAILURES,
         memory_mb=1000,
     )
@@ -132,6 +136,7 @@ _ISLAND = TaskSpec(
     discrete=True,
     smoke_epochs=50,
     family="island",
+    steps_per_second=4,
     metrics=_FAILURES,
     memory_mb=1000,
 )
@@ -142,7 +147,7 @@ TASKS = {
         _ADROIT,
         _METADRIVE,
         *map(_point, ("PointGoal1", "PointButton1")),
-        *map(_walker, ("Ant", "Hopper", "Walker2d")),
+        *map(_walker, ("Ant", "Hopper", "Walker2d"), (20, 125, 125)),
         _ISLAND,
     )
 }
