@@ -12,26 +12,9 @@ from srpl.report.study_answers import Test, answer, run_tests
 from srpl.report.tables import mean_and_sd, write_table
 
 COLUMNS = [
-    "question",
-    "role",
-    "env",
-    "arm",
-    "baseline",
-    "metric",
-    "mean",
-    "sd",
-    "seeds",
-    "baseline_mean",
-    "baseline_sd",
-    "baseline_seeds",
-    "difference",
-    "low_95",
-    "high_95",
-    "p",
-    "p_holm",
-    "published_difference",
-    "p_compatible",
-    "verdict",
+    *("question", "role", "env", "arm", "baseline", "metric", "mean", "sd", "seeds"),
+    *("baseline_mean", "baseline_sd", "baseline_seeds", "difference", "low_95", "high_95"),
+    *("p", "p_holm", "published_difference", "p_compatible", "verdict"),
 ]
 HEADER = [
     "Question",
