@@ -11,7 +11,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from srpl.config.settings import Settings
-from srpl.core.cache import cache_root
+from srpl.core.cache import cache_lock, cache_root
 from srpl.core.errors import UserError
 
 SHARE_MB = 1000  # a card's memory is handed out in shares of this size
@@ -76,7 +76,7 @@ def claim(cards: Sequence[Card], memory_mb: int) -> Iterator[Card]:
 
 def _take_shares(cards: Sequence[Card], wanted: int, held: ExitStack) -> Card | None:
     """Each share is a lock, which the system frees however its holder ends."""
-    with FileLock(cache_root() / "gpus.lock"):
+    with cache_lock("gpus"):
         free: dict[Card, list[FileLock]] = {card: [] for card in cards}
         for card in cards:
             for share in range(card.memory_mb // SHARE_MB):
