@@ -1,6 +1,5 @@
 """Adding your own task or algorithm from a Python file of your own."""
 
-import hashlib
 import inspect
 import re
 import sys
@@ -20,8 +19,7 @@ from srpl.core.project import PACKAGE
 from srpl.envs.adapter import GymnasiumTask
 from srpl.envs.registry import TASKS, TaskSpec
 from srpl.runs.resolve import canonical_changes
-
-LOADED: list[Path] = []
+from srpl.runs.user_code import PLUGINS, code_digest
 
 
 def register_task(
@@ -38,7 +36,7 @@ def register_task(
     _check_name(name, TASKS)
     presets = _presets({**(settings or {}), "cost_limit": cost_limit, "task_code": _callers_code()})
     build = partial(GymnasiumTask.of, make_env, episode_steps)
-    TASKS[name] = TaskSpec(name, build, episode_steps, presets)
+    TASKS[name] = TaskSpec(name, build, episode_steps, presets, version=2)
 
 
 def register_algorithm(name: str, rule: type, settings: Mapping[str, Any] | None = None) -> None:
@@ -51,22 +49,24 @@ def register_algorithm(name: str, rule: type, settings: Mapping[str, Any] | None
 def load_plugin(path: Path) -> None:
     """Run a file that the user has named. Nothing in a run folder ever leads here."""
     path = path.expanduser().resolve()
-    if path in LOADED:
+    if path in PLUGINS:
         return
-    spec = spec_from_file_location(f"srpl_plugin_{len(LOADED)}", path)
+    spec = spec_from_file_location(f"srpl_plugin_{len(PLUGINS)}", path)
     if not (path.is_file() and spec and spec.loader):
         raise UserError(f"the plugin {path} is not a Python file")
     sys.path.append(str(path.parent))  # for its own neighbours
     sys.modules[spec.name] = module = module_from_spec(spec)
+    before = set(sys.modules)
     spec.loader.exec_module(module)
-    LOADED.append(path)
+    loaded = [getattr(sys.modules[name], "__dict__", {}) for name in sys.modules.keys() - before]
+    PLUGINS[path] = code_digest(path, [Path(m["__file__"]) for m in loaded if m.get("__file__")])
 
 
 def srpl_command() -> list[str]:
     """`srpl` under this Python and with these plugins, so no environment needs activating."""
     # -P, or another copy of the package in the working folder would take this one's place.
     isolated = ["-P"] * (Path.cwd() != PACKAGE.parent)
-    return [sys.executable, *isolated, "-m", "srpl", *(f"--plugin={path}" for path in LOADED)]
+    return [sys.executable, *isolated, "-m", "srpl", *(f"--plugin={path}" for path in PLUGINS)]
 
 
 def _check_name(name: str, taken: Mapping[str, object]) -> None:
@@ -81,6 +81,6 @@ def _presets(settings: Mapping[str, Any]) -> Presets:
 
 
 def _callers_code() -> str:
-    """A digest of the registering file. It joins each run's hash, so edits never reuse old runs."""
+    """A digest of the registering file and its imports, so that edits never reuse old runs."""
     source = Path(inspect.stack(0)[2].filename)
-    return hashlib.sha256(source.read_bytes()).hexdigest()[:12] if source.is_file() else "unknown"
+    return code_digest(source) if source.is_file() else "unknown"

@@ -1,13 +1,18 @@
 """Commands that train and keep single runs."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from srpl.cli.options import Algo, Changes, Env, Srpl, split_pairs
+from srpl.core.errors import DivergedError, UserError
 from srpl.core.names import lookup
+
+if TYPE_CHECKING:
+    from srpl.config.settings import Settings
 
 app = typer.Typer()
 
@@ -30,12 +35,24 @@ def train(
     wait: Annotated[
         bool, Option("--wait", help="If another process is training this run, wait for it.")
     ] = False,
+    restart: Annotated[
+        bool, Option("--restart", help="Train anew. The folder's run moves to replaced/ in it.")
+    ] = False,
+    keep_checkpoint: Annotated[
+        bool, Option("--keep-checkpoint", help="So that more --steps can follow later.")
+    ] = False,
+    allow_divergence: Annotated[
+        bool, Option("--allow-divergence", help="Exit with 0 once a divergence is recorded.")
+    ] = False,
+    name: Annotated[
+        str | None, Option(metavar="RUN", help="Refuse unless the run has this name.")
+    ] = None,
 ) -> None:
     """Train one run. Started again, it resumes; once complete, it does nothing."""
     from srpl.agents.registry import find_method
     from srpl.reference.environment import enter_reference
-    from srpl.runs.folder import RunFolder
     from srpl.runs.resolve import canonical_changes, resolve
+    from srpl.runs.stored import DIVERGED
 
     named = [
         (key, value) for key, value in (("steps", steps), ("engine", engine)) if value is not None
@@ -44,18 +61,45 @@ def train(
     changed = canonical_changes(named + split_pairs(changes))
     settings = resolve(env, algorithm.name, srpl or prefixed, seed, changed)
     out, gpu = out.expanduser(), lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda"
-    if RunFolder(out, settings).is_complete():
-        print(f"{out} is already complete")
-        return
-    if settings.engine == "reference":
-        enter_reference()
+    if name not in (None, settings.name):
+        raise UserError(
+            f"this run was planned as {name}, but is now {settings.name}: a plugin or a default "
+            "was edited meanwhile; start the workflow again"
+        )
+    try:
+        if not restart and _is_already_complete(settings, out):
+            return
+        if settings.engine == "reference":
+            enter_reference()
 
-    from srpl.training.display import progress_display
-    from srpl.training.train import train as train_run
+        from srpl.training.display import progress_display
+        from srpl.training.train import train as train_run
 
-    with progress_display(settings, out / "tensorboard" if tensorboard else None) as show:
-        train_run(settings, out, show, checkpoint_seconds, gpu, wait)
-    print(f"{out} is complete")
+        with progress_display(settings, out / "tensorboard" if tensorboard else None) as show:
+            train_run(settings, out, show, checkpoint_seconds, gpu, wait, restart, keep_checkpoint)
+        print(f"{out} is complete")
+    except DivergedError as error:
+        if not (allow_divergence and (out / DIVERGED).exists()):
+            raise
+        print(f"diverged: {error}")
+
+
+def _is_already_complete(settings: "Settings", out: Path) -> bool:
+    from srpl.runs.folder import RunFolder
+    from srpl.runs.store import weights_sha256
+    from srpl.runs.stored import StoredRun
+    from srpl.training.backfill import diagnostics_of
+    from srpl.training.transfer import find_source
+
+    if not RunFolder(out, settings, weights_sha256(find_source(settings))).is_complete():
+        return False
+    run = StoredRun.open(out)
+    print(f"{out} is already complete")
+    if run.origin == "own":
+        if edited := run.edited_code():
+            print(f"Code has been edited since, in {', '.join(edited)}; --restart trains it again.")
+        diagnostics_of(run, store=True)
+    return True
 
 
 @app.command()
@@ -91,9 +135,33 @@ def retrain(
 
 
 @app.command()
-def archive() -> None:
-    """Copy finished full-length runs from results/runs into results/archive."""
+def archive(
+    folders: Annotated[
+        list[Path] | None,
+        Argument(metavar="[RUN_FOLDER]...", help="Keep these, even if no target has them."),
+    ] = None,
+    root: Annotated[
+        Path | None, Option("--from", metavar="FOLDER", help="In place of results/runs.")
+    ] = None,
+) -> None:
+    """Copy the targets' finished and diverged runs, at any seed, into results/archive."""
     from srpl.pipeline.archive import archive_runs
     from srpl.runs.stored import ARCHIVE, RUNS
 
-    print(f"Added {len(archive_runs(RUNS, ARCHIVE))} run(s) to {ARCHIVE}")
+    if folders and root:
+        raise UserError("give run folders or --from, not both")
+    folders, root = [folder.expanduser() for folder in folders or []], (root or RUNS).expanduser()
+    for path in folders or [root]:
+        if not path.is_dir():
+            raise UserError(f"{path} is not a folder, so there is nothing to archive")
+    found = folders or sorted(path for path in root.glob("*/*/*") if path.is_dir())
+    counts: Counter[str] = Counter()
+    for folder, action, reason in archive_runs(found, ARCHIVE, any_settings=bool(folders)):
+        counts[action] += 1
+        if action != "present":
+            print(f"{action:10}{folder}{reason and ': '}{reason}", flush=True)
+    print(
+        f"Added {counts['added']} run(s) to {ARCHIVE}; {counts['present'] + counts['completed']} "
+        f"already archived, {counts['skipped']} skipped, {counts['refused']} refused."
+    )
+    raise typer.Exit(1 if counts["refused"] else 0)

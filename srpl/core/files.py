@@ -1,5 +1,6 @@
 """Writing a file so that a crash leaves either the old contents or the new."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,7 @@ def remove_leftovers(folder: Path) -> None:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode())
+
+
+def write_json(path: Path, contents: object) -> None:
+    write_text(path, json.dumps(contents, indent=2) + "\n")

@@ -17,6 +17,7 @@ from srpl.core.errors import UserError
 from srpl.core.names import lookup
 from srpl.envs.registry import TASKS, find_task
 from srpl.runs.compatibility import check_together
+from srpl.runs.user_code import plugin_code
 
 
 def defaults(
@@ -32,6 +33,8 @@ def defaults(
         "s2c_version": (S2C_VERSION if srpl else 1, Origin.OURS),
     }
     presets = {**versions, **task.presets, **algorithm.presets, **presets_named_in(changes or {})}
+    own_code = [presets[key][0] for key in ("task_code", "algorithm_code") if key in presets]
+    presets["plugin_code"] = plugin_code(own_code), Origin.USER
     return {
         key: Declaration(*presets[key], declared.meaning) if key in presets else declared
         for key, declared in declarations().items()

@@ -13,6 +13,7 @@ from srpl.runs.stored import (
     RECORD,
     RUNS,
     SHIPPED,
+    WEIGHTS,
     DivergedRun,
     Origin,
     StoredRun,
@@ -82,11 +83,18 @@ class RunStore:
             self._opened[name] = copies[0]
         return self._opened[name]
 
-    def open_named(self, typed: str) -> StoredRun:
-        """A complete run, from its folder or else from its name."""
-        folder = located(Path(typed).expanduser())
-        entry = None if (folder / RECORD).exists() else self.locate(typed)
-        return StoredRun.open(entry.folder if entry else folder)
+    def source_of(self, settings: Settings) -> StoredRun | DivergedRun | None:
+        """The run that `transfer.source` gives the folder or the name of, if it has ended."""
+        if (typed := settings.transfer.source) is None:
+            return None
+        path = located(Path(typed).expanduser())
+        entry = RunStore([Path()]).locate(str(path)) or self.locate(typed)
+        return entry.open() if entry else None
+
+    def source_was_replaced(self, run: StoredRun) -> bool:
+        """Whether a transfer's source now has other weights than those it started from."""
+        taken = run.record.get("source_sha256")
+        return bool(taken) and weights_sha256(self.source_of(run.settings)) not in (taken, None)
 
     def _copies(self, name: str) -> list[Entry]:
         return [
@@ -94,6 +102,12 @@ class RunStore:
             for folder in (root / name for root in self.roots)
             if (done := (folder / RECORD).exists()) or (folder / DIVERGED).exists()
         ]
+
+
+def weights_sha256(run: StoredRun | DivergedRun | None) -> str | None:
+    if isinstance(run, DivergedRun):
+        return "diverged"
+    return run.record["sha256"].get(WEIGHTS) if run else None
 
 
 def first_difference(theirs: Settings, ours: Settings) -> str:

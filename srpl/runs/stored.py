@@ -10,10 +10,13 @@ from typing import Any, Literal
 
 import numpy as np
 
+from srpl.agents.registry import ALGORITHMS
+from srpl.config.identity import CODE_KEYS
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
 from srpl.core.project import PROJECT, source_digest
-from srpl.runs.resolve import from_flat, train_arguments
+from srpl.envs.registry import TASKS
+from srpl.runs.resolve import defaults, from_flat, train_arguments
 
 FORMAT_VERSION = 1
 
@@ -31,14 +34,8 @@ DIVERGED = "diverged.txt"
 LOCK = ".lock"
 CHECKSUMS = "SHA256SUMS"  # at the top of an archive
 
-RECORD_FIELDS = {
-    "sha256": dict,
-    "seconds": int | float,
-    "commit": str | None,
-    "cpu": str,
-    "blas": list,
-    "packages": dict,
-}
+SITTING_FIELDS = {"commit": str | None, "cpu": str, "blas": list, "packages": dict}
+RECORD_FIELDS = {**SITTING_FIELDS, "sha256": dict, "seconds": int | float}
 MALFORMED = ValueError, KeyError, TypeError, AttributeError
 
 # In results/runs or any other folder; in the user's own results/archive; or part of this package.
@@ -61,6 +58,9 @@ def read_record(path: Path) -> tuple[dict[str, Any], Settings]:
         later = record["format_version"] > FORMAT_VERSION
         if not later:
             _check_fields(record, RECORD_FIELDS if path.name == RECORD else {})
+            for sitting in record.get("earlier", []):
+                _check_fields(sitting, SITTING_FIELDS)
+            _check_fields({"code": {}} | record, {"code": dict})
             return record, from_flat(record["settings"])
     except (FileNotFoundError, RecursionError, UserError, *MALFORMED) as error:
         raise damaged(path) from error
@@ -203,6 +203,21 @@ class StoredRun:
         """The parts of the training code that differ now from what trained this run."""
         parts = [each.get("code") or {"srpl": ""} for each in self.sittings]  # once not recorded
         return sorted({p for code in parts for p in code if code[p] != source_digest(p)})
+
+    def other_code(self) -> str:
+        """Why the loaded plugins, or the versions here, are not this run's. Empty if they are."""
+        settings = self.settings
+        if settings.env not in TASKS or settings.algo not in ALGORITHMS:
+            return "it was trained with a plugin; put --plugin FILE before the command"
+        now = defaults(settings.env, settings.algo, settings.srpl)
+        for key in CODE_KEYS:
+            if (then := getattr(settings, key)) != now[key].default:
+                cause = "a release" if key.endswith("version") else "plugins"
+                return (
+                    f"it was trained with {cause} whose code differs from what is loaded "
+                    f"({key} was {then or 'none'}, and is {now[key].default or 'none'})"
+                )
+        return ""
 
     def _read_json(self, name: str) -> dict[str, Any] | None:
         if not (self.folder / name).exists():

@@ -1,5 +1,6 @@
 """Showing a run's progress: a bar on a terminal, a line now and then in a log, TensorBoard."""
 
+import csv
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
@@ -14,6 +15,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
 from srpl.core.names import load
+from srpl.runs.stored import PROGRESS
 
 LOG_SECONDS = 30
 
@@ -42,12 +44,10 @@ def progress_display(
             console.print(f"{title}: {settings.epochs:,} epoch(s){resumed}", soft_wrap=True)
             bar.update(task, completed=epochs)
             if tensorboard:  # only now is the folder ours
-                writer = writers.enter_context(
-                    closing(load("tensorboard.summary:Writer")(str(tensorboard)))
-                )
+                writer = writers.enter_context(closing(_board(tensorboard, epochs)))
             return
-        for name, value in row.items() if writer else ():
-            writer.add_scalar(name, value, step=int(row["steps"]))
+        if writer:
+            _add_row(writer, row)
         epoch_seconds = (now - started) / (epochs - first_epoch)
         left = timedelta(seconds=round((settings.epochs - epochs) * epoch_seconds))
         status = (
@@ -62,3 +62,19 @@ def progress_display(
 
     with bar, writers:
         yield show
+
+
+def _board(folder: Path, epochs: int) -> Any:
+    """A writer whose events start again from the run's log, so that each step is there once."""
+    for events in folder.glob("events.out.tfevents.*"):
+        events.unlink()
+    writer = load("tensorboard.summary:Writer")(str(folder))
+    lines = (folder.parent / PROGRESS).read_text().splitlines() if epochs else []
+    for row in csv.DictReader(lines):
+        _add_row(writer, {name: float(value) for name, value in row.items()})
+    return writer
+
+
+def _add_row(writer: Any, row: Mapping[str, float]) -> None:
+    for name, value in row.items():
+        writer.add_scalar(name, value, step=int(row["steps"]))

@@ -13,8 +13,8 @@ from srpl.core.errors import UserError
 from srpl.core.names import load
 from srpl.envs.base import Actor, BatchedTask, Step
 from srpl.envs.registry import TASKS, build_task
-from srpl.runs.stored import StoredRun
-from srpl.s2c.calibration import Calibration
+from srpl.runs.stored import WEIGHTS, StoredRun
+from srpl.s2c.diagnostics import knowledge
 
 TOTALS = "episode_return", "episode_cost", "episode_successes", "episode_length"
 
@@ -23,6 +23,19 @@ def saved_agent(settings: Settings, weights: Arrays, task: BatchedTask) -> Any:
     agent = load(ALGORITHMS[settings.algo].loop)(settings, task)
     restore(agent.acting_weights, weights)
     return agent
+
+
+def check_code(run: StoredRun, allow_edited: bool = False) -> str:
+    """Refuse to play a run under other plugins or versions. Returns what a result must say."""
+    reason = run.other_code()
+    if reason and not (run.settings.env in TASKS and run.settings.algo in ALGORITHMS):
+        raise UserError(f"cannot play {run.folder}: {reason}")
+    if reason and not allow_edited:
+        raise UserError(
+            f"cannot play {run.folder}: {reason}; load that code, or add --allow-edited"
+        )
+    edited = run.edited_code() if run.origin == "own" else []
+    return reason or (f"{', '.join(edited)} changed after it was trained" if edited else "")
 
 
 def play_episode(
@@ -44,24 +57,28 @@ def play_episode(
 
 
 def evaluate(
-    run: StoredRun, episodes: int, sample: bool, draw: Callable[..., None] | None = None
+    run: StoredRun,
+    episodes: int,
+    sample: bool,
+    draw: Callable[..., None] | None = None,
+    allow_edited: bool = False,
 ) -> dict[str, Any]:
     """`draw` gets the first episode's scenes, forecasts, rewards and costs."""
-    if run.settings.env not in TASKS or run.settings.algo not in ALGORITHMS:
-        raise UserError(f"{run.folder} was trained with a plugin: srpl --plugin FILE evaluate ...")
+    caveat = check_code(run, allow_edited)
     settings, weights = run.settings, run.weights()
     totals: list[np.ndarray] = []
     with closing(build_task(settings.model_copy(update={"environments": 1}))) as task:
         agent = saved_agent(settings, weights, task)
-        choose, calibration = agent.actor(sample), Calibration()
+        choose, row = agent.actor(sample), np.empty((1, agent.encoder.size), np.float32)
+        foretold: list[tuple[np.ndarray, np.ndarray]] = []
         scenes: list[np.ndarray | None] = []
         forecasts: list[np.ndarray] = []
         outcomes: list[tuple[float, float]] = []
 
         def act(step: Step, first: bool, rng: np.random.Generator) -> np.ndarray:
             if agent.s2c:
-                row = agent.encoder(task.observation, learn=False)
-                forecasts.append(agent.s2c.probabilities(row[:, agent.encoder.columns["s2c"]])[0])
+                read = agent.encoder.encode(task.observation, row, learn=False)
+                forecasts.append(agent.s2c.forecast(read["s2c"])[0].copy())
             if draw and not totals:
                 scenes.append(task.picture(0))
             return choose(step, first, rng)
@@ -73,18 +90,20 @@ def evaluate(
             )
             rewards, costs = np.array(outcomes).T
             if agent.s2c:
-                calibration.add(np.array(forecasts), agent.s2c.classes(costs))
+                foretold.append((np.array(forecasts), costs))
             if draw and episode == 0:
                 draw(scenes, np.array(forecasts), rewards, costs)
             forecasts.clear()
             outcomes.clear()
     means, errors = np.mean(totals, axis=0), np.std(totals, axis=0, ddof=1) / np.sqrt(episodes)
     return {
+        "weights_sha256": run.record["sha256"][WEIGHTS],
+        **({"edited_code": caveat} if caveat else {}),
         "episodes": episodes,
         "actions": "sampled" if sample else "mean",
         "mean": dict(zip(TOTALS, means.tolist(), strict=True)),
         "standard_error": dict(zip(TOTALS, errors.tolist(), strict=True)),
-    } | ({"s2c": calibration.summary()} if settings.srpl else {})
+    } | ({"s2c": knowledge(settings.s2c, foretold)} if settings.s2c else {})
 
 
 def describe(result: dict[str, Any]) -> str:
@@ -95,6 +114,8 @@ def describe(result: dict[str, Any]) -> str:
         f"{name:18} {result['mean'][name]:.3f} ± {result['standard_error'][name]:.3f}"
         for name in TOTALS
     ]
+    if caveat := result.get("edited_code"):
+        lines.append(f"EDITED code: {caveat}.")
     if s2c := result.get("s2c"):
         lines += [
             f"\nS2C's cross-entropy is {s2c['loss']:.3f}; "

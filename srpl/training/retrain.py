@@ -10,7 +10,7 @@ from srpl.core.errors import UserError
 from srpl.plugins import srpl_command
 from srpl.runs.resolve import changes_from_paper, resolve, train_arguments
 from srpl.runs.stored import PROGRESS, StoredRun
-from srpl.training.provenance import cpu
+from srpl.training.arithmetic import cpu
 
 # What can change rounding, and with it the whole course of a run.
 CAUSES = ("cpu", "blas", "packages", "commit")

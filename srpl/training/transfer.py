@@ -1,33 +1,30 @@
 """What a run takes over from a finished one."""
 
 from srpl.agents.registry import ALGORITHMS
+from srpl.config.s2c import MEANING_KEYS
 from srpl.config.schema import flatten
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays
 from srpl.core.errors import UserError
 from srpl.runs.store import RunStore
-from srpl.runs.stored import StoredRun
+from srpl.runs.stored import DivergedRun, StoredRun
 
 # These give a network's inputs and outputs their meaning, so they must agree.
-SHARED = ("lidar", "sensor", "hidden_sizes", "normalise_observations")
-SHARED_BY_S2C = (
-    "srpl",
-    "s2c.horizon",
-    "s2c.bin_size",
-    "s2c.labels",
-    "s2c.output",
-    "s2c.hidden_sizes",
-    "s2c.activation",
-    "s2c.side_units",
-)
+SHARED = ("lidar", "sensor", "gt_safety", "hidden_sizes", "normalise_observations")
+SHARED_BY_S2C = ("srpl", *MEANING_KEYS)
 
 
-def inherit(settings: Settings) -> Arrays:
+def find_source(settings: Settings) -> StoredRun | DivergedRun | None:
+    return RunStore.of("both").source_of(settings)
+
+
+def inherit(settings: Settings, source: StoredRun | None) -> Arrays:
     """Starting values for some of the run's weights. Critics and optimisers always start anew."""
     transfer = settings.transfer
     if transfer.source is None:
         return {}
-    source = RunStore.of("both").open_named(transfer.source)
+    if source is None:
+        raise UserError(f"cannot transfer from {transfer.source}: it holds no complete run")
     _check_compatible(source, settings)
     weights = source.weights()
 
@@ -44,6 +41,14 @@ def inherit(settings: Settings) -> Arrays:
     return inherited
 
 
+def start_from(inherited: Arrays, live: Arrays, settings: Settings) -> None:
+    for name, values in inherited.items():
+        if name not in live or live[name].shape != values.shape:
+            source = settings.transfer.source
+            raise UserError(f"cannot transfer from {source}: its {name} does not fit this run")
+        live[name][...] = values
+
+
 def _check_compatible(source: StoredRun, settings: Settings) -> None:
     def refuse(reason: str) -> UserError:
         return UserError(f"cannot transfer from {source.folder}: {reason}")
@@ -55,7 +60,8 @@ def _check_compatible(source: StoredRun, settings: Settings) -> None:
     # The merged lidar exists so that both Point tasks have one observation.
     if source.settings.env != settings.env and settings.lidar != "merged":
         raise refuse(f"{source.settings.env} and {settings.env} have different observations")
-    if ALGORITHMS[source.settings.algo].relu:
+    algorithm = ALGORITHMS.get(source.settings.algo)  # a plugin's need not be loaded
+    if algorithm and algorithm.relu:
         raise refuse(f"{source.settings.algo}'s networks use ReLU")
     same_inputs = bool(source.settings.saute) == bool(settings.saute)
     if settings.transfer.policy and not same_inputs:
