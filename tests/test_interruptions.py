@@ -112,6 +112,6 @@ def test_a_write_that_finds_no_room_keeps_the_last_checkpoint(tmp_path):
 
 
 def test_a_grid_past_the_limit_is_refused():
-    Request({"seeds": "0-624"}.items()).check([TARGETS["table1"], TARGETS["figure4"]])
+    Request({"seeds": "0-624"}.items()).check(["table1", "figure4"])
     with pytest.raises(UserError, match="20,032 runs, and the limit is 20,000"):
-        Request({"seeds": "0-625"}.items()).check([TARGETS["table1"]])
+        Request({"seeds": "0-625"}.items()).check(["table1"])

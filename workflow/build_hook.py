@@ -7,7 +7,14 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-BUNDLED = (".python-version", "Snakefile", "profiles", "results/archive", "workflow")
+BUNDLED = (
+    ".python-version",
+    "Snakefile",
+    "environment.yml",
+    "profiles",
+    "results/archive",
+    "workflow",
+)
 
 
 class BundleHook(BuildHookInterface):

@@ -23,7 +23,7 @@ class Bench:
         self, request: Request, target: str, seconds: float, reference: bool, core: int | None
     ) -> None:
         targets, cores = request.find_targets(target), os.sched_getaffinity(0)
-        request.check(targets)
+        request.check([target])
         if core is not None and core not in cores:
             raise UserError(f"core {core} is not available; choose from {sorted(cores)}")
         # One row for each task, method and sensor, with every run that it stands for.

@@ -1,13 +1,26 @@
-"""Commands that work on a whole target."""
+"""Commands that work on whole targets."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
-from srpl.cli.options import Config, Cores, split_pairs
+from srpl.core.errors import UserError
+
+if TYPE_CHECKING:
+    from srpl.pipeline.plan import Plan
 
 app = typer.Typer()
+
+Targets = Annotated[list[str] | None, Argument(metavar="TARGET...", show_default=False)]
+Config = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE...", help="As in Snakemake's --config.")
+]
+ConfigFiles = Annotated[
+    list[Path] | None, Option("--configfile", metavar="FILE", help="The same, in YAML or JSON.")
+]
+Cores = Annotated[int | None, Option(min=1, help="For the wall time. Default: this machine's.")]
 
 
 @app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -22,40 +35,69 @@ def run(arguments: Annotated[list[str], Argument(metavar="TARGET")]) -> None:
 
 
 @app.command()
-def plan(target: str, config: Config = None, cores: Cores = None) -> None:
-    """Estimate a target's jobs, time, memory and disk."""
-    from srpl.paper.request import Request
-    from srpl.pipeline import plan as planning
-    from srpl.pipeline.machine import usable_cores
+def plan(
+    targets: Targets = None, config: Config = None, files: ConfigFiles = None, cores: Cores = None
+) -> None:
+    """Estimate the targets' jobs, time, memory and disk."""
+    from srpl.paper.config import gather, split_words
 
-    runs = planning.progress_of(Request(split_pairs(config)), [target])
-    print(planning.plan(runs, cores or usable_cores()))
+    names, items = split_words([*(targets or []), *(config or [])])
+    if not names:
+        raise UserError("name a target, as in `srpl plan table1`")
+    print(_plan(names, gather(files or [], items), cores))
 
 
 @app.command()
 def status(
-    target: Annotated[str | None, Argument(help="Default: the workflow's last request.")] = None,
-    config: Config = None,
-    cores: Cores = None,
+    targets: Targets = None, config: Config = None, files: ConfigFiles = None, cores: Cores = None
 ) -> None:
-    """Show running and failed runs, and the time left."""
-    from srpl.paper.request import Request
-    from srpl.pipeline import plan as planning
-    from srpl.pipeline.machine import usable_cores
+    """Show running and failed runs, and the time left. By default, of the last workflow here."""
+    from srpl.paper.config import gather, split_words
+    from srpl.pipeline.progress import last_request, started
 
-    asked = ([target], {}, usable_cores()) if target else planning.last_request()
-    names, earlier_config, earlier_cores = asked
-    runs = planning.progress_of(Request([*earlier_config.items(), *split_pairs(config)]), names)
-    print(planning.status(runs, cores or earlier_cores))
+    names, items = split_words([*(targets or []), *(config or [])])
+    names, earlier, earlier_cores = (names, [], None) if names else last_request()
+    rest = _plan(names, gather(files or [], items, earlier), cores or earlier_cores)
+    print(*started(rest.runs), *rest.times(), sep="\n")
+
+
+def _plan(names: list[str], config: list[tuple[str, str]], cores: int | None) -> "Plan":
+    from srpl.paper.request import Request
+    from srpl.pipeline.gpus import settle_device
+    from srpl.pipeline.jobs import hardware_for
+    from srpl.pipeline.machine import usable_cores
+    from srpl.pipeline.plan import Plan
+    from srpl.pipeline.progress import progress_of
+
+    request = Request(config)
+    request.check(names)
+    runs = request.needed(names).values()
+    settle_device(request, runs)
+    return Plan(progress_of(runs, request.store), hardware_for(request, cores or usable_cores()))
 
 
 @app.command()
-def report(target: Annotated[str, Argument()] = "report", config: Config = None) -> None:
-    """Write a target's tables and figures from finished runs. It trains nothing."""
-    from srpl.paper.request import Request
+def report(
+    targets: Targets = None,
+    config: Config = None,
+    files: ConfigFiles = None,
+    expect: Annotated[str | None, Option(hidden=True)] = None,  # the digest that a workflow saw
+) -> None:
+    """Write tables and figures from finished runs: by default, every one. It trains nothing."""
+    from srpl.paper.config import gather, split_words
+    from srpl.paper.request import Request, target_name
+    from srpl.pipeline.outputs import kept_apart
     from srpl.report.build import build
 
-    build(Request(split_pairs(config)), target)
+    names, items = split_words([*(targets or []), *(config or [])])
+    names, request = list(map(target_name, names)), Request(gather(files or [], items))
+    if expect and expect != request.digest:
+        raise UserError(
+            "the sweep or a plugin was edited while the workflow ran; give the command again"
+        )
+    with kept_apart(request):
+        for name in names or ["report"]:
+            build(request, name)
 
 
 @app.command()

@@ -35,5 +35,6 @@ class Target:
     series: tuple[Series, ...]
     kind: str = "curves"  # how its runs are shown: a key of the report's WRITERS
     evaluated: bool = False  # whether it needs each policy played with its mean action
+    archived: bool = False  # `all` does not train it, and reports it from the archive
     # Each a series and the one it is set against. By default, each SR series meets its baseline.
     comparisons: tuple[tuple[Series, Series], ...] = ()

@@ -187,7 +187,8 @@ _TARGETS = (
         "Sensitivity: two baseline settings that the paper leaves unstated",
         tuple(_sensitivity()),
         "comparison",
+        archived=True,
     ),
-    STUDY,
+    replace(STUDY, archived=True),
 )
 TARGETS = {target.name: target for target in _TARGETS}

@@ -2,63 +2,127 @@
 
 import csv
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
+from srpl.agents.registry import ALGORITHMS, find_method
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
+from srpl.envs.registry import TASKS
 from srpl.runs.stored import RECORD, RUNS, read_record
 
 START_SECONDS = 3  # a job's imports and loading of compiled code
 RUN_MEGABYTES = 0.5
-Kind = tuple[str, str, str, str]
+IMAGE_BYTES = 16_400
+
+
+class Kind(NamedTuple):
+    """Runs that train at about the same speed."""
+
+    engine: str
+    env: str
+    method: str
+    sensor: str
+
+
+class Timing(NamedTuple):
+    """How long a whole run takes."""
+
+    seconds: float
+    card_seconds: float = 0  # its part of a GPU's time, where enough runs share one to fill it
+    card: str = ""  # the GPU that was timed
 
 
 def kind_of(settings: Settings) -> Kind:
     sensor = settings.sensor if settings.has_camera else ""
-    return settings.engine, settings.env, settings.method, sensor or ""
+    return Kind(settings.engine, settings.env, settings.method, sensor or "")
 
 
 class Speeds:
-    """Budgeted steps per second: from this user's finished runs, or else from speeds.csv."""
+    """Times from this user's finished runs, or else from the shipped measurements."""
 
     def __init__(self) -> None:
-        with Path(__file__).with_name("speeds.csv").open(newline="") as file:
-            rows = list(csv.DictReader(file))
-        self._shipped = {(r["engine"], r["env"], r["method"], r["sensor"]): r for r in rows}
-        self._own: dict[Kind, list[tuple[int, float]]] = defaultdict(list)
+        self._own: dict[tuple[Kind, str], list[tuple[int, float]]] = defaultdict(list)
         for path in RUNS.glob(f"*/*/*/{RECORD}"):
             try:
                 record, settings = read_record(path)
             except UserError:  # it matters only to the targets that use it, and they will say so
                 continue
-            self._own[kind_of(settings)].append((settings.steps, record["seconds"]))
+            key = kind_of(settings), record.get("gpu") or ""
+            self._own[key].append((settings.steps, record["seconds"]))
 
-    def seconds(self, settings: Settings) -> float | None:
-        kind = engine, env, _, sensor = kind_of(settings)
-        # Runs much shorter than this one are mostly start-up.
-        if own := [
-            seconds / steps for steps, seconds in self._own[kind] if steps * 10 >= settings.steps
-        ]:
-            return settings.steps * median(own)
-        # Without a timing of its own, a run is taken to be like a near relative.
-        like_cpo = [f"{'SR-' * settings.srpl}CPO", "SR-CPO"] * (settings.algo != "CVPO")
-        relatives = [(env, settings.method), *((env, method) for method in like_cpo)]
-        if env == "PointButton1":
-            relatives.insert(1, ("PointGoal1", settings.method))
-        for task, method in relatives:
-            if row := self._shipped.get((engine, task, method, sensor)):
-                return settings.steps / float(row["steps_per_second"]) + min(
-                    float(row["warm_up_seconds"]), settings.steps / 3000
-                )
-        return next((settings.steps * seconds / steps for steps, seconds in self._own[kind]), None)
+    def on_cpu(self, settings: Settings) -> Timing | None:
+        if own := self._own_timing(settings, ""):
+            return own
+        if shipped := _shipped_pace(kind_of(settings)):
+            pace, warm_up = shipped
+            return Timing(settings.steps * pace + min(warm_up, settings.steps / 3000))
+        return self._own_timing(settings, "", shortest=0)
+
+    def on_gpu(self, settings: Settings, card: str) -> Timing | None:
+        """On the card of that name if it has been timed, and otherwise on one that has."""
+        if card and (own := self._own_timing(settings, card)):
+            return own
+        rows = [row for row in _rows("gpu_speeds.csv") if row["sensor"] == settings.sensor]
+        rows = [row for row in rows if find_method(row["method"])[1] == settings.srpl]
+        if not rows:
+            return None
+        row = max(rows, key=lambda row: (row["card"] == card, row["method"] == settings.method))
+        alone, shared = (float(row[f"{use}_steps_per_second"]) for use in ("alone", "shared"))
+        return Timing(settings.steps / alone, settings.steps / shared, row["card"])
+
+    def _own_timing(self, settings: Settings, card: str, shortest: float = 0.1) -> Timing | None:
+        """Runs much shorter than this one are mostly start-up."""
+        timed = self._own[kind_of(settings), card]
+        paces = [seconds / steps for steps, seconds in timed if steps >= shortest * settings.steps]
+        return Timing(settings.steps * median(paces), card=card) if paces else None
+
+
+@cache
+def _rows(name: str) -> list[dict[str, str]]:
+    with Path(__file__).with_name(name).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@cache
+def _shipped_pace(kind: Kind) -> tuple[float, float] | None:
+    """Seconds a step, and of warming up. A kind that was not timed is judged by its relatives."""
+    rows = [
+        r for r in _rows("speeds.csv") if (r["engine"], r["sensor"]) == (kind.engine, kind.sensor)
+    ]
+    pace = {(row["env"], row["method"]): 1 / float(row["steps_per_second"]) for row in rows}
+    warm_up = max((float(r["warm_up_seconds"]) for r in rows if r["env"] == kind.env), default=0)
+    if (kind.env, kind.method) in pace:
+        return pace[kind.env, kind.method], warm_up
+    # What this task costs under another method, and this method beyond that one on another task.
+    sums = [
+        pace[kind.env, method] + pace[env, kind.method] - pace[env, method]
+        for env, method in pace
+        if (kind.env, method) in pace and (env, kind.method) in pace
+    ]
+    if sums and median(sums) > 0:
+        return median(sums), warm_up
+    family, srpl = _families(kind.env, kind.method), find_method(kind.method)[1]
+    alike = [cell for cell in pace if _families(*cell) == family]
+    if not alike:
+        return None
+
+    def likeness(cell: tuple[str, str]) -> tuple[bool, bool, bool, float]:
+        env, method = cell
+        return env == kind.env, method == kind.method, find_method(method)[1] == srpl, pace[cell]
+
+    return pace[max(alike, key=likeness)], warm_up
+
+
+def _families(env: str, method: str) -> tuple[str, str]:
+    return TASKS[env].family, find_method(method)[0].family
 
 
 def memory_mb(settings: Settings) -> int:
     """With room for the two Snakemake processes that run beside a job on a cluster's node."""
-    program = 1000
-    if settings.env == "SafeMetaDrive" or settings.task_code:  # a user's task is an unknown
-        program += 500
+    program = TASKS[settings.env].memory_mb + ALGORITHMS[settings.algo].memory_mb
     if settings.engine == "reference":
         program += 1000 + 200 * settings.environments
     if settings.has_camera:
@@ -67,14 +131,10 @@ def memory_mb(settings: Settings) -> int:
 
 
 def checkpoint_mb(settings: Settings) -> float:
-    width = 4 * (4200 if settings.has_camera else 260 if settings.env == "SafeMetaDrive" else 110)
-    s2c = settings.s2c
-    states = (
-        0
-        if not s2c
-        else settings.steps
-        if s2c.replay == "all"
-        else min(settings.steps, s2c.replay_size)
-    )
-    transitions = min(settings.steps, settings.replay.size) if settings.replay else 0
+    width = 4 * TASKS[settings.env].observation_size + IMAGE_BYTES * settings.has_camera
+    states = transitions = 0
+    if s2c := settings.s2c:
+        states = settings.steps if s2c.replay == "all" else min(settings.steps, s2c.replay_size)
+    if settings.replay:
+        transitions = min(settings.steps, settings.replay.size)
     return 1 + width * (states + 2 * transitions) / 1e6

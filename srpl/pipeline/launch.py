@@ -1,35 +1,68 @@
-"""`srpl run`: Snakemake on the package's own workflow, sized for this machine."""
+"""Snakemake's options, checked and completed for this machine before it reads the Snakefile."""
 
 import os
-import shutil
-import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
+from snakemake import cli
 from snakemake.cli import args_to_api, parse_args
 from snakemake.exceptions import print_exception
 
+from srpl.core.cache import cache_root
 from srpl.core.errors import UserError
-from srpl.core.names import lookup
 from srpl.core.project import PROJECT
-from srpl.paper.request import DEFAULT_DEVICE, TARGET_NAMES
-from srpl.pipeline.machine import usable_cores, usable_gpus, usable_memory_mb
+from srpl.paper.config import gather, split_words
+from srpl.paper.request import Request, target_name
+from srpl.pipeline import slurm
+from srpl.pipeline.gpus import settle_device, shared_memory_mb
+from srpl.pipeline.jobs import hardware_for, training_targets
+from srpl.pipeline.machine import usable_cores, usable_memory_mb
+from srpl.pipeline.plan import Plan
+from srpl.pipeline.progress import progress_of
+
+# The whole config travels under this one key, so that neither Snakemake nor a shell rereads it.
+PACKED = "request"
 
 
 def run_workflow(arguments: list[str]) -> bool:
-    """Whether every job succeeded. What `arguments` or a profile set is left as it is."""
-    if "--slurm" in arguments:
-        arguments = [*_slurm_arguments(), *(each for each in arguments if each != "--slurm")]
-    parser, options = parse_args([f"--snakefile={PROJECT / 'Snakefile'}", *arguments])
-    names = {name: name for name in TARGET_NAMES}
-    options.targets = [
-        target if "/" in target else lookup("target", target, names) for target in options.targets
-    ]
-    if options.executor in (None, "local"):
-        if options.cores is None and options.jobs is None:
-            options.cores = usable_cores()
-        options.resources.setdefault("mem_mb", usable_memory_mb())
-        if gpus := usable_gpus():
-            options.resources.setdefault("gpu", gpus)
-            os.environ.setdefault(DEFAULT_DEVICE, "cuda")
+    """`srpl run`: the package's own workflow. Whether every job succeeded."""
+    profile = f"--profile={PROJECT / 'workflow/profiles/slurm'}"
+    arguments = [profile if each == "--slurm" else each for each in arguments]
+    try:
+        parser, options = parse_args([f"--snakefile={PROJECT / 'Snakefile'}", *arguments])
+    except Exception as error:
+        print_exception(error)
+        return False
+    return _execute(options, parser, arguments)
+
+
+def adopt_snakemake() -> None:
+    """Make a plain `snakemake` do as `srpl run` does. The workflow's default profile calls this.
+
+    No Snakefile could: before reading one, Snakemake refuses a dotted key and drops every --config
+    but the last.
+    """
+    cli.args_to_api = lambda options, parser: _execute(options, parser, sys.argv[1:])
+
+
+def unpacked(config: Mapping[str, Any]) -> Request:
+    """The request behind the Snakefile's `config`."""
+    if PACKED in config:
+        return Request(parse_qsl(config[PACKED] or "", errors="surrogateescape"))
+    return Request(config.items())
+
+
+def _execute(options: Namespace, parser: ArgumentParser, arguments: list[str]) -> bool:
+    try:
+        complete(options, arguments)
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return False
     try:
         return args_to_api(options, parser)
     except Exception as error:
@@ -37,10 +70,47 @@ def run_workflow(arguments: list[str]) -> bool:
         return False
 
 
-def _slurm_arguments() -> list[str]:
-    if not shutil.which("sbatch"):
-        raise UserError("--slurm needs sbatch; run this on the cluster's login node")
-    # Snakemake asks sacct which jobs have ended, and waits for ever if no accounts are kept.
-    no_accounts = subprocess.run(["sacct", "--jobs=1"], capture_output=True).returncode != 0
-    profile = PROJECT / "workflow/profiles/slurm"
-    return [f"--profile={profile}", *["--slurm-status-command=squeue"] * no_accounts]
+def complete(options: Namespace, arguments: list[str]) -> None:
+    """What the arguments or a profile set is left as it is."""
+    if options.touch or options.executor == "touch" or options.no_hooks:
+        raise UserError("--touch and --no-hooks do not apply: they would skip the checks on runs")
+    cache = cache_root()
+    if os.environ.get("SRPL_CACHE_DIR"):  # then Snakemake's own cache needs no home folder either
+        os.environ.setdefault("XDG_CACHE_HOME", str(cache))
+    files, words = _every_config(arguments)
+    targets, items = split_words([*options.targets, *words, *(options.config or [])])
+    options.targets = [each if "/" in each else target_name(each) for each in targets]
+    pairs = gather(files or options.configfile or [], items)
+    if options.executor == "slurm":
+        slurm.adapt(options)
+    folder = options.directory or Path()
+    folder.mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        request = Request(pairs)
+        _fit_machine(options, request)
+    packed = urlencode(request.config, errors="surrogateescape")
+    options.config, options.configfile = [f"{PACKED}={packed}"], []
+
+
+def _every_config(arguments: list[str]) -> tuple[list[Path], list[str]]:
+    parser = ArgumentParser(add_help=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="+", action="extend", type=Path)
+    parser.add_argument("--config", "-C", nargs="*", action="extend")
+    given, _ = parser.parse_known_args(arguments)
+    return given.configfile or [], given.config or []
+
+
+def _fit_machine(options: Namespace, request: Request) -> None:
+    runs = request.needed(training_targets(request, options.targets))
+    cluster = options.executor not in (None, "local", "dryrun")
+    if not cluster:
+        settle_device(request, runs.values())
+        if options.cores is None and options.jobs is None:
+            options.cores = usable_cores()
+        options.resources.setdefault("mem_mb", usable_memory_mb())
+    cores = (options.jobs if cluster else options.cores or options.jobs) or 1
+    hardware = hardware_for(request, cores, cluster)
+    if hardware.cards:
+        options.resources.setdefault("gpu_mb", shared_memory_mb(hardware.cards))
+    if runs and options.dryrun and not (options.forceall or options.forcerun):
+        print(Plan(progress_of(runs.values(), request.store), hardware), file=sys.stderr)

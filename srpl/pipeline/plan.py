@@ -1,114 +1,133 @@
-"""What a target will cost, and how far its runs have come."""
+"""What the rest of a request will cost, on the cores and GPUs at hand."""
 
 import heapq
-import json
-import shutil
-from collections.abc import Iterable
+from collections.abc import Sequence
 from datetime import timedelta
-from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
+from srpl.pipeline.estimates import (
+    RUN_MEGABYTES,
+    START_SECONDS,
+    Speeds,
+    Timing,
+    checkpoint_mb,
+    memory_mb,
+)
+from srpl.pipeline.progress import Progress
+from srpl.training.device import Card, memory_needed_mb
 
-from srpl.config.settings import Settings
-from srpl.core.errors import UserError
-from srpl.core.files import write_text
-from srpl.paper.request import Request
-from srpl.pipeline.estimates import RUN_MEGABYTES, START_SECONDS, Speeds, checkpoint_mb, memory_mb
-from srpl.runs.stored import DIVERGED, LOCK, PROGRESS, RECORD
-
-LOGS = Path("results/logs")
-
-
-class Progress(NamedTuple):
-    settings: Settings
-    state: str  # done, running, failed, interrupted or waiting
-    share_done: float
-    seconds: float | None  # for the whole run, if its speed is known
+UNSEEN_CARD = Card(0, "", "", 80_000)  # for a plan made away from the GPU
+SLOW_CAMERA_HOURS = 1
 
 
-def progress_of(request: Request, names: Iterable[str]) -> list[Progress]:
-    targets = [target for name in names for target in request.find_targets(name)]
-    request.check(targets)
-    runs = {run.name: run for target in targets for run in request.runs(target)}
-    speeds = Speeds()
-    return [
-        Progress(run, *_state(request.folder(run), run), speeds.seconds(run))
-        for run in runs.values()
-    ]
+class Hardware(NamedTuple):
+    """What a plan is for. On a cluster, `cores` counts jobs, and a camera job has a GPU alone."""
+
+    cores: int
+    gpu: bool = False
+    cards: Sequence[Card] = ()
+    cluster: bool = False
 
 
-def plan(runs: list[Progress], cores: int) -> str:
-    todo = [run for run in runs if run.state != "done"]
-    lines = [f"{len(runs)} training job(s): {len(runs) - len(todo)} done, {len(todo)} to go."]
-    if not todo:
-        return lines[0]
-    left = [run.seconds * (1 - run.share_done) + START_SECONDS for run in todo if run.seconds]
-    if left:
-        lines.append(
-            f"About {sum(left) / 3600:,.2f} core-hours, "
-            f"or {_clock(_wall_seconds(left, cores))} on {cores} core(s)."
+class Plan:
+    def __init__(self, runs: list[Progress], hardware: Hardware) -> None:
+        self.runs, self._hardware = runs, hardware
+        self._todo = [run for run in runs if not run.ended]
+        self._cards = hardware.cards or [UNSEEN_CARD]
+        self._on_cpu: list[tuple[Progress, Timing]] = []
+        self._on_gpu: list[tuple[Progress, Timing]] = []
+        self._untimed: set[str] = set()
+        speeds = Speeds()
+        for run in self._todo:
+            settings, left = run.settings, 1 - run.share_done
+            gpu = hardware.gpu and settings.has_camera
+            whole = speeds.on_gpu(settings, self._cards[0].name) if gpu else speeds.on_cpu(settings)
+            if not whole:
+                self._untimed.add(f"{settings.method} on {settings.env}" + " on a GPU" * gpu)
+                continue
+            rest = Timing(
+                whole.seconds * left + START_SECONDS, whole.card_seconds * left, whole.card
+            )
+            (self._on_gpu if gpu else self._on_cpu).append((run, rest))
+
+    def __str__(self) -> str:
+        return "\n".join([*self.times(), *self._space(), *self._slow_cameras()])
+
+    def times(self) -> list[str]:
+        cores, todo = self._hardware.cores, len(self._todo)
+        diverged = sum(run.state == "diverged" for run in self.runs)
+        counts = [f"{len(self.runs) - todo - diverged} done", f"{todo} to go"]
+        counts[1:1] = [f"{diverged} diverged"] * bool(diverged)
+        lines = [f"{len(self.runs)} training job(s): {', '.join(counts)}."]
+        at_once, gpu_seconds, held_seconds = self._sharing()
+        on_cpu = [timing.seconds for _, timing in self._on_cpu]
+        if on_cpu or self._on_gpu:
+            wall = _wall_seconds(on_cpu, [gpu_seconds] * at_once + [0] * min(cores - at_once, todo))
+            lines.append(
+                f"About {(sum(on_cpu) + held_seconds) / 3600:,.2f} core-hours, "
+                f"or {_clock(wall)} on {cores} core(s)."
+            )
+        if self._on_gpu:
+            timed = ", ".join(sorted({timing.card for _, timing in self._on_gpu}))
+            lines.append(
+                f"The {len(self._on_gpu)} camera run(s) take {_clock(gpu_seconds)}, {at_once} at a "
+                f"time on {self._cards_in_words()}, at rates measured on {timed}."
+            )
+        if self._untimed:
+            untimed = ", ".join(sorted(self._untimed))
+            lines.append(f"Not counted, since no run of theirs has been timed: {untimed}.")
+        return lines
+
+    def _sharing(self) -> tuple[int, float, float]:
+        """The camera runs that train at once, their wall time, and the core time that they hold."""
+        if not self._on_gpu:
+            return 0, 0, 0
+        alone = [timing.seconds for _, timing in self._on_gpu]
+        at_once, busy = min(self._hardware.cores, len(alone)), 0.0
+        if not self._hardware.cluster:
+            each_mb = mean(memory_needed_mb(run.settings) for run, _ in self._on_gpu)
+            at_once = max(1, min(at_once, sum(int(c.memory_mb // each_mb) for c in self._cards)))
+            # However many runs share a card, together they go no faster than its total rate.
+            card_seconds = sum(timing.card_seconds for _, timing in self._on_gpu)
+            busy = card_seconds / min(len(self._cards), at_once)
+        wall = max(busy, _wall_seconds(alone, [0] * at_once))
+        return at_once, wall, max(sum(alone), busy * at_once)
+
+    def _cards_in_words(self) -> str:
+        if self._hardware.cluster:
+            return "a GPU each"
+        if not self._hardware.cards:
+            return f"one {UNSEEN_CARD.memory_mb // 1000} GB GPU (this machine has none)"
+        return f"{len(self._cards)} × {self._cards[0].name}"
+
+    def _space(self) -> list[str]:
+        if not self._todo:
+            return []
+        memory, checkpoints = (
+            sum(heapq.nlargest(self._hardware.cores, (size(run.settings) for run in self._todo)))
+            for size in (memory_mb, checkpoint_mb)
         )
-    if unknown := sorted(
-        {f"{run.settings.method} on {run.settings.env}" for run in todo if not run.seconds}
-    ):
-        lines.append(f"Not counted, since no run of theirs has been timed: {', '.join(unknown)}.")
-    largest = sorted((memory_mb(run.settings) for run in todo), reverse=True)[:cores]
-    checkpoints = sorted((checkpoint_mb(run.settings) for run in todo), reverse=True)[:cores]
-    lines.append(
-        f"Up to {sum(largest) / 1000:,.1f} GB of memory. "
-        f"On disk, about {len(todo) * RUN_MEGABYTES:,.0f} MB "
-        f"of results, and up to {2 * sum(checkpoints) / 1000:,.1f} GB of checkpoints meanwhile."
-    )
-    return "\n".join(lines)
+        return [
+            f"Up to {memory / 1000:,.1f} GB of memory. "
+            f"On disk, about {len(self._todo) * RUN_MEGABYTES:,.0f} MB "
+            f"of results, and up to {2 * checkpoints / 1000:,.1f} GB of checkpoints meanwhile."
+        ]
+
+    def _slow_cameras(self) -> list[str]:
+        hours = [timing.seconds / 3600 for run, timing in self._on_cpu if run.settings.has_camera]
+        if sum(hours) < SLOW_CAMERA_HOURS:
+            return []
+        return [
+            f"WITHOUT A GPU, the {len(hours)} camera run(s) take {sum(hours):,.0f} of those "
+            f"core-hours, up to {max(hours):,.0f} each, and start last. "
+            "Add `--config cameras=false` to leave them out, or `device=cuda` to use a GPU."
+        ]
 
 
-def status(runs: list[Progress], cores: int) -> str:
-    return "\n".join([*_started(runs), *plan(runs, cores).splitlines()[:2]])
-
-
-def unfinished(runs: list[Progress]) -> str:
-    """The workflow's last words when a job has failed."""
-    lines = _started(runs)
-    if any(run.state == "failed" for run in runs):
-        lines.append("The target `report` writes every output from the runs that did finish.")
-    # A job that finds the disk full may be unable to say so in its log.
-    free = shutil.disk_usage(".").free / 1e6
-    if free < max((2 * checkpoint_mb(run.settings) for run in runs), default=0):
-        lines.append(f"The disk may be full: only {free:,.1f} MB are free.")
-    done = sum(run.state == "done" for run in runs)
-    lines.append(f"{done} of {len(runs)} runs are done. The same command carries on from here.")
-    return "\n".join(lines)
-
-
-def _started(runs: list[Progress]) -> list[str]:
-    return [
-        f"{run.state:12}{run.share_done:4.0%}  {run.settings.name}"
-        + f"  see {LOGS / run.settings.name}.train.log" * (run.state == "failed")
-        for run in runs
-        if run.state in ("running", "interrupted", "failed")
-    ]
-
-
-def _state(folder: Path, settings: Settings) -> tuple[str, float]:
-    if (folder / RECORD).exists():
-        return "done", 1.0
-    log, job_log = folder / PROGRESS, LOGS / f"{settings.name}.train.log"
-    share = max(log.read_bytes().count(b"\n") - 1, 0) / settings.epochs if log.exists() else 0.0
-    if (folder / LOCK).exists():
-        try:
-            FileLock(folder / LOCK).acquire(blocking=False).lock.release()
-        except Timeout:
-            return "running", share
-    said = job_log.read_bytes() if job_log.exists() else b""
-    crashed = b"Traceback" in said and b"KeyboardInterrupt" not in said
-    if (folder / DIVERGED).exists() or b"error:" in said or crashed:
-        return "failed", share
-    return "interrupted" if log.exists() else "waiting", share
-
-
-def _wall_seconds(jobs: list[float], cores: int) -> float:
-    free_at = [0.0] * min(cores, len(jobs))
+def _wall_seconds(jobs: list[float], free_at: list[float]) -> float:
+    """When the last job ends, if each goes to the core that is free first."""
+    heapq.heapify(free_at)
     for seconds in jobs:
         heapq.heapreplace(free_at, free_at[0] + seconds)
     return max(free_at)
@@ -116,18 +135,3 @@ def _wall_seconds(jobs: list[float], cores: int) -> float:
 
 def _clock(seconds: float) -> str:
     return str(timedelta(seconds=round(seconds)))
-
-
-def remember(names: list[str], request: Request, cores: int) -> None:
-    """So that a bare `srpl status` knows what the workflow was last asked for."""
-    LOGS.mkdir(parents=True, exist_ok=True)
-    asked = {"targets": names, "config": request.config, "cores": cores}
-    write_text(LOGS / "request.json", json.dumps(asked))
-
-
-def last_request() -> tuple[list[str], dict[str, str], int]:
-    path = LOGS / "request.json"
-    if not path.exists():
-        raise UserError("no workflow has run in this folder; name a target")
-    request = json.loads(path.read_bytes())
-    return request["targets"], request["config"], request["cores"]

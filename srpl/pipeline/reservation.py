@@ -4,14 +4,14 @@ import fcntl
 import hashlib
 from collections.abc import Iterable
 from contextlib import ExitStack
-from typing import BinaryIO
 
+from srpl.core.cache import NO_LOCKS
 from srpl.core.errors import UserError
 from srpl.runs.stored import RUNS
 
 
-def reserve(names: Iterable[str]) -> BinaryIO:
-    """The runs are held until the file is closed or the process ends, however it ends."""
+def reserve(names: Iterable[str]) -> ExitStack:
+    """The runs are held until the result is closed or the process ends, however it ends."""
     RUNS.mkdir(parents=True, exist_ok=True)
     with ExitStack() as undo:
         file = undo.enter_context((RUNS / ".reserved").open("ab"))
@@ -25,8 +25,11 @@ def reserve(names: Iterable[str]) -> BinaryIO:
                     f"another workflow in this folder is already training {name}; "
                     "wait for it or stop it. `srpl status` shows its progress"
                 ) from None
-        undo.pop_all()
-    return file
+            except OSError as error:
+                if error.errno not in NO_LOCKS:
+                    raise
+                break  # each job still waits for any other that trains its run
+        return undo.pop_all()
 
 
 def _offset(name: str) -> int:

@@ -1,6 +1,7 @@
 """Writing a target's outputs."""
 
 from collections.abc import Callable
+from functools import cache, partial
 
 import matplotlib as mpl
 
@@ -39,18 +40,18 @@ WRITERS: dict[str, Callable[[Results], None]] = {
 
 @mpl.rc_context(STYLE)
 def build(request: Request, name: str) -> None:
-    targets, library = request.find_targets(name), StudyResults(request)
+    targets, library_of = request.find_targets(name), cache(partial(StudyResults, request))
     request.check_size(targets)
     # Every log is checked before any output is replaced.
     loaded = [
-        Results(library, target)
+        Results(library_of(request.store_for(target)), target)
         for target in targets
         if request.series(target) or not target.series
     ]
     for results in loaded:
         WRITERS[results.target.kind](results)
     if len(targets) > 1:
-        print(write_overview(library, loaded))
+        print(write_overview(library_of(request.store), loaded))
     elif loaded:
         print(*(table.path.read_text(encoding="utf-8") for table in loaded[0].tables), sep="\n")
     print(

@@ -61,9 +61,9 @@ class Cell:
 class StudyResults:
     """A request's stored runs. Each is read and checked once, however many targets show it."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, store: RunStore | None = None) -> None:
         self.request, self._paper = request, Request()
-        self._store = RunStore.of("archive" if request.from_archive else "runs")
+        self._store = store or request.store
         self._read_log = cache(pd.read_csv)
         self._cells: dict[str, Cell] = {}
 

@@ -1,10 +1,18 @@
 import sys
 
+from snakemake.settings.types import DeploymentMethod
+
 from srpl.core.errors import UserError
-from srpl.pipeline.jobs import DONE, Jobs
-from srpl.paper.request import TARGET_NAMES, Request
+from srpl.paper.request import TARGET_NAMES
+from srpl.pipeline.jobs import DONE, DONE_ON_GPU, EVALUATED, Jobs
+from srpl.pipeline.launch import unpacked
 from srpl.plugins import srpl_command
-from srpl.runs.stored import EVALUATION, RUNS
+from srpl.runs.stored import DIVERGED, EVALUATION, RUNS
+
+# Snakemake cannot build environment.yml itself, since it would move it away from the files that
+# it names. So under --sdm conda, jobs run in the environment that was made from it.
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+CONDA = "srpl-repro" if IN_CONDA else "../../environment.yml"
 
 
 def or_exit(function, *arguments):
@@ -16,9 +24,24 @@ def or_exit(function, *arguments):
         sys.exit(1)
 
 
+def srpl(*arguments):
+    """Rules call this from a function, or Snakemake would take a path's braces for wildcards."""
+    python, *rest = srpl_command()
+    return ["python" if IN_CONDA else python, *rest, *arguments]
+
+
 def inputs_of(target):
     return lambda wildcards: or_exit(jobs.inputs, target)
 
 
-jobs = Jobs(or_exit(Request, config.items()), lambda: workflow.dag_settings.targets)
-SRPL = srpl_command()
+def report_command(target):
+    return lambda wildcards: srpl("report", *jobs.report_arguments(target))
+
+
+def forced_runs():
+    """Those that --forceall, --forcerun or --force names."""
+    training = (job for job in workflow.dag.needrun_jobs() if job.name.startswith("train_"))
+    return [job.wildcards.run for job in training if workflow.dag.reason(job).forced]
+
+
+jobs = Jobs(or_exit(unpacked, config), lambda: workflow.dag_settings.targets)

@@ -11,33 +11,46 @@ rule train_run:
         "results/logs/{run}.train.log",
     benchmark:
         "results/benchmarks/{run}.tsv"
+    priority: lambda wildcards: jobs.priority(wildcards.run)
     conda:
-        "../../environment.yml"
+        CONDA
     threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: jobs.memory_mb(wildcards.run, attempt),
         runtime=lambda wildcards, attempt: jobs.minutes(wildcards.run, attempt),
-        gpu=lambda wildcards: jobs.gpus(wildcards.run),
+        gpu=0,
     params:
-        command=lambda wildcards: [*SRPL, "train", *or_exit(jobs.train_arguments, wildcards.run)],
+        command=lambda wildcards: srpl("train", *or_exit(jobs.train_arguments, wildcards.run)),
     shell:
         "{params.command:q} >{log:q} 2>&1"
 
 
+# A rule of its own, so that a cluster can send these jobs to another partition.
+use rule train_run as train_on_gpu with:
+    output:
+        touch(RUNS / "{run}" / DONE_ON_GPU),
+    resources:
+        mem_mb=lambda wildcards, attempt: jobs.memory_mb(wildcards.run, attempt),
+        runtime=lambda wildcards, attempt: jobs.minutes(wildcards.run, attempt),
+        gpu=1,
+        gpu_mb=lambda wildcards: jobs.gpu_memory_mb(wildcards.run),
+
+
 rule evaluate_policy:
     input:
-        ancient(RUNS / "{run}" / DONE),
+        ancient(lambda wildcards: or_exit(jobs.trained, wildcards.run)),
     output:
-        RUNS / "{run}" / EVALUATION,
+        touch(RUNS / "{run}" / EVALUATED),
     log:
         "results/logs/{run}.evaluate.log",
     conda:
-        "../../environment.yml"
+        CONDA
     resources:
         mem_mb=lambda wildcards, attempt: jobs.memory_mb(wildcards.run, attempt),
         runtime=lambda wildcards, attempt: 15 * attempt,
     params:
-        command=[*SRPL, "evaluate"],
+        command=lambda wildcards: srpl("evaluate"),
         folder=subpath(output[0], parent=True),
     shell:
-        "{params.command:q} {params.folder:q} --out {output:q} >{log:q} 2>&1"
+        "{{ test -e {params.folder:q}/{DIVERGED} ||"
+        " {params.command:q} {params.folder:q} --out {params.folder:q}/{EVALUATION}; }} >{log:q} 2>&1"

@@ -10,17 +10,22 @@ for target in TARGET_NAMES:
             f"results/logs/{target}.log",
         localrule: True
         conda:
-            "../../environment.yml"
+            CONDA
         params:
-            command=[*SRPL, "report", target, *jobs.config_arguments()],
+            command=report_command(target),
         shell:
             "{params.command:q} 2>&1 | tee {log:q}"
 
 
 onstart:
     limits = workflow.resource_settings  # a cluster limits jobs, and a machine cores
-    or_exit(jobs.start, min(filter(None, [limits.cores, limits.nodes])))
+    at_once = min(filter(None, [limits.cores, limits.nodes]))
+    or_exit(jobs.start, at_once, workflow.non_local_exec, forced_runs())
+
+
+onsuccess:
+    jobs.finish(failed=False)
 
 
 onerror:
-    jobs.explain_failure()
+    jobs.finish(failed=True)
