@@ -10,7 +10,8 @@ from conftest import run_srpl
 from srpl.agents.budget import SafetyBudget
 from srpl.agents.off_policy import cvpo
 from srpl.agents.on_policy import cpo, crpo, learner, pid, trust_region
-from srpl.envs import adroit, locomotion
+from srpl.envs import locomotion
+from srpl.envs.adroit import task as adroit
 from srpl.envs.driving import task as driving
 from srpl.envs.point import camera, layout, scene
 from srpl.envs.point import task as point
@@ -89,6 +90,7 @@ def newer_weld(model):
 
 def newer_margins(model):
     model.geom_margin *= 2
+    model.pair_margin *= 2
 
 
 def newer_collisions(model):

@@ -66,7 +66,8 @@ def _bare(settings: Settings, seconds: float) -> Measurement:
         task = GymnasiumTask([make_stock(settings.env)])
         timed: list[tuple[Any, str]] = [(task.envs[0], "step"), (task.envs[0], "reset")]
     else:
-        task = spec.build(1, **({"physics": "mujoco"} if "physics" in spec.options else {}))
+        has_shortcuts = spec.family in ("point", "adroit")
+        task = spec.build(1, **({"physics": "mujoco"} if has_shortcuts else {}))
         timed = [(mujoco, "mj_step")]
     _visit_every_map(settings, task)
     policies = {"early": OnPolicyAgent(settings, task).acting_weights()}

@@ -66,7 +66,7 @@ def _point(name: str) -> TaskSpec:
 
 _ADROIT = TaskSpec(
     "AdroitHandPen",
-    "srpl.envs.adroit:AdroitHandPen",
+    "srpl.envs.adroit.task:AdroitHandPen",
     episode_steps=200,
     presets={"cost_limit": (0.1, Origin.PAPER)},
     aliases=("AdroitHandPen-v1",),

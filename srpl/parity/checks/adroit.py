@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from srpl.core.arrays import Arrays
-from srpl.envs.adroit import AdroitHandPen
+from srpl.envs.adroit.task import AdroitHandPen
 from srpl.parity.checks.finding import Finding, largest_gap, same_distribution
 from srpl.parity.checks.point import step_findings
 

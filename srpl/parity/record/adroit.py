@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from srpl.core.arrays import Arrays
-from srpl.envs.adroit import EPISODE_STEPS
+from srpl.envs.registry import TASKS
 from srpl.reference.stock import StockAdroit
 
 
@@ -19,7 +19,7 @@ def steps(name: str, full: bool) -> Arrays:
     for seed in range(100 if full else 20):
         env.reset(seed=seed)
         dropped = False
-        for _ in range(EPISODE_STEPS):
+        for _ in range(TASKS[name].episode_steps):
             row = {
                 "state": np.concatenate([data.qpos, data.qvel, data.qacc_warmstart]),
                 "target_quat": stock.model.body("target").quat.copy(),

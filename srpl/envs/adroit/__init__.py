@@ -1,0 +1,1 @@
+"""AdroitHandPen: the task, its model, and a quicker way through MuJoCo's step."""
