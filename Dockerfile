@@ -28,8 +28,12 @@ COPY --from=pythons /opt/srpl/pythons pythons
 COPY workflow/create-environment workflow/reference.lock ./
 RUN sh create-environment pythons/reference/bin/python 3.10 reference reference.lock
 COPY .python-version requirements.lock workflow/cuda.lock ./
-RUN PIP_CONSTRAINT=/opt/srpl/cuda.lock \
-    sh create-environment pythons/main/bin/python "$(cat .python-version)" main requirements.lock
+# Snakemake needs `immutables`, which has no wheel for this Python.
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
+    && PIP_CONSTRAINT=/opt/srpl/cuda.lock \
+        sh create-environment pythons/main/bin/python "$(cat .python-version)" main requirements.lock \
+    && apt-get purge --yes --auto-remove gcc libc6-dev \
+    && rm -r /var/lib/apt/lists/*
 COPY workflow/metadrive.lock ./
 COPY workflow/metadrive metadrive
 RUN main/bin/pip install --quiet ./metadrive

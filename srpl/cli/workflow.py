@@ -91,7 +91,9 @@ def report(
 
     names, items = split_words([*(targets or []), *(config or [])])
     names, request = list(map(target_name, names)), Request(gather(files or [], items))
-    if expect and expect != request.digest:
+    if not expect:  # a workflow has checked all of its targets together
+        request.check(names or ["report"])
+    elif expect != request.digest:
         raise UserError(
             "the sweep or a plugin was edited while the workflow ran; give the command again"
         )

@@ -1,5 +1,6 @@
 """Reading the YAML that people write: sweep files, config files and nested --config values."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import yaml
 from srpl.core.errors import UserError
 
 MAX_BYTES, MAX_VALUES, MAX_DEPTH = 100_000, 20_000, 8
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")  # YAML's escapes can spell these
 _TOO_DEEP = f"lists and mappings nest at most {MAX_DEPTH} deep"
 
 
@@ -37,6 +39,8 @@ def parse_mapping(text: str | bytes) -> dict[str, Any]:
         raise UserError("this is not text in UTF-8; save it as that") from None
     except RecursionError:
         raise UserError(_TOO_DEEP) from None
+    if root is None:
+        return {}
     if not isinstance(root, yaml.MappingNode):
         raise UserError("expected `key: value` lines")
     return _plain(root, 0, iter(range(MAX_VALUES))) or {}
@@ -49,7 +53,9 @@ def _plain(node: yaml.Node, depth: int, allowance: Iterator[int]) -> Any:
     if depth > MAX_DEPTH:
         raise UserError(_TOO_DEEP)
     if isinstance(node, yaml.ScalarNode):
-        return node.value.strip()
+        if _NOT_TEXT.search(node.value):
+            raise UserError(f"line {node.start_mark.line + 1}: {node.value!r} is not plain text")
+        return "" if node.value in ("~", "null") and not node.style else node.value.strip()
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, depth + 1, allowance) for item in node.value]
     mapping, seen = {}, set()

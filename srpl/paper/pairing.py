@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 
 from srpl.core.errors import UserError
@@ -37,21 +38,22 @@ def _pairs(task: list[Series], left: str, right: str) -> list[Pair]:
     """With no `left`, every series but those that `right` names."""
     references, pairs = _named(right, task), []
     for one in _named(left, task) if left else [s for s in task if s not in references]:
-        others = [other for other in references if other != one]
-        if len(references) > 1:  # the one with the same varied values, where both have them
-            own, named = _parts(one.name)[1], _parts(right)[1]
-            alike = [
-                other
-                for other in references
-                if all(
-                    own.get(k, v) == v for k, v in _parts(other.name)[1].items() if k not in named
-                )
-            ]
-            if len(alike) > 1:
-                raise UserError(f"{right} could be any of {_names(alike)}; name one")
-            others = [other for other in alike if other != one]
-        pairs += [(one, other) for other in others]
+        others = references
+        if len(references) > 1:
+            others = [other for other in references if _alike(one, other, right)]
+        if len(others) > 1:
+            raise UserError(f"{right} could be any of {_names(others)}; name one")
+        pairs += [(one, other) for other in others if other != one]
     return pairs
+
+
+def _alike(one: Series, other: Series, typed: str) -> bool:
+    """Whether they agree in all that both have and that the name typed for `other` leaves open."""
+    (head, values), (other_head, other_values) = _parts(one.name), _parts(other.name)
+    typed_head, typed_values = _parts(typed)
+    open_keys = values.keys() & other_values.keys() - typed_values.keys()
+    same_values = all(values[key] == other_values[key] for key in open_keys)
+    return same_values and bool(typed_head or head == other_head)
 
 
 def _named(name: str, series: Sequence[Series]) -> list[Series]:
@@ -63,6 +65,7 @@ def _named(name: str, series: Sequence[Series]) -> list[Series]:
     ]
 
 
+@cache
 def _parts(name: str) -> tuple[str, dict[str, str]]:
     """'SR-CPO, s2c.horizon=20' as its head and its varied values, however it is spaced or cased."""
     head, *items = re.split(r"[\s,]+(?=[\w.-]+\s*=)", f" {name}")

@@ -16,6 +16,7 @@ from srpl.runs.stored import RECORD, RUNS, read_record
 START_SECONDS = 3  # a job's imports and loading of compiled code
 RUN_MEGABYTES = 0.5
 IMAGE_BYTES = 16_400
+CUDA_MEGABYTES = 2000  # of the host's memory, for its libraries
 
 
 class Kind(NamedTuple):
@@ -120,13 +121,13 @@ def _families(env: str, method: str) -> tuple[str, str]:
     return TASKS[env].family, find_method(method)[0].family
 
 
-def memory_mb(settings: Settings) -> int:
+def memory_mb(settings: Settings, gpu: bool = False) -> int:
     """With room for the two Snakemake processes that run beside a job on a cluster's node."""
     program = TASKS[settings.env].memory_mb + ALGORITHMS[settings.algo].memory_mb
     if settings.engine == "reference":
         program += 1000 + 200 * settings.environments
     if settings.has_camera:
-        program += 500 + settings.steps_per_epoch // 20
+        program += 500 + settings.steps_per_epoch // 20 + CUDA_MEGABYTES * gpu
     return program + round(checkpoint_mb(settings))
 
 

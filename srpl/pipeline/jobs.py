@@ -90,7 +90,7 @@ class Jobs:
         return 2 if self.on_gpu(run) else 0 if self._settings(run).has_camera else 1
 
     def memory_mb(self, run: str, attempt: int) -> int:
-        return memory_mb(self._settings(run)) * attempt
+        return memory_mb(self._settings(run), self.on_gpu(run)) * attempt
 
     def gpu_memory_mb(self, run: str) -> int:
         return memory_needed_mb(self._settings(run))

@@ -24,9 +24,12 @@ from srpl.pipeline.jobs import hardware_for, training_targets
 from srpl.pipeline.machine import usable_cores, usable_memory_mb
 from srpl.pipeline.plan import Plan
 from srpl.pipeline.progress import progress_of
+from srpl.plugins import load_plugin
+from srpl.runs.user_code import PLUGINS
 
 # The whole config travels under this one key, so that neither Snakemake nor a shell rereads it.
 PACKED = "request"
+PLUGIN = "--plugin"  # within it, for a cluster's nodes
 
 
 def run_workflow(arguments: list[str]) -> bool:
@@ -52,26 +55,32 @@ def adopt_snakemake() -> None:
 
 def unpacked(config: Mapping[str, Any]) -> Request:
     """The request behind the Snakefile's `config`."""
-    if PACKED in config:
-        return Request(parse_qsl(config[PACKED] or "", errors="surrogateescape"))
-    return Request(config.items())
+    if PACKED not in config:
+        return Request(config.items())
+    pairs = parse_qsl(config[PACKED] or "", errors="surrogateescape")
+    for path in (value for key, value in pairs if key == PLUGIN):
+        load_plugin(Path(path))
+    return Request(pair for pair in pairs if pair[0] != PLUGIN)
 
 
 def _execute(options: Namespace, parser: ArgumentParser, arguments: list[str]) -> bool:
     try:
-        complete(options, arguments)
+        plan = complete(options, arguments)
     except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return False
     try:
-        return args_to_api(options, parser)
+        succeeded = args_to_api(options, parser)
     except Exception as error:
         print_exception(error)
         return False
+    if plan:
+        print(plan, file=sys.stderr)
+    return succeeded
 
 
-def complete(options: Namespace, arguments: list[str]) -> None:
-    """What the arguments or a profile set is left as it is."""
+def complete(options: Namespace, arguments: list[str]) -> Plan | None:
+    """What the arguments or a profile set is left as it is. A dry run gets its plan."""
     if options.touch or options.executor == "touch" or options.no_hooks:
         raise UserError("--touch and --no-hooks do not apply: they would skip the checks on runs")
     cache = cache_root()
@@ -87,9 +96,11 @@ def complete(options: Namespace, arguments: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with chdir(folder):
         request = Request(pairs)
-        _fit_machine(options, request)
-    packed = urlencode(request.config, errors="surrogateescape")
-    options.config, options.configfile = [f"{PACKED}={packed}"], []
+        plan = _fit_machine(options, request)
+    pairs = [*((PLUGIN, str(path)) for path in PLUGINS), *request.config.items()]
+    options.config = [f"{PACKED}={urlencode(pairs, errors='surrogateescape')}"]
+    options.configfile = []
+    return plan
 
 
 def _every_config(arguments: list[str]) -> tuple[list[Path], list[str]]:
@@ -100,7 +111,7 @@ def _every_config(arguments: list[str]) -> tuple[list[Path], list[str]]:
     return given.configfile or [], given.config or []
 
 
-def _fit_machine(options: Namespace, request: Request) -> None:
+def _fit_machine(options: Namespace, request: Request) -> Plan | None:
     runs = request.needed(training_targets(request, options.targets))
     cluster = options.executor not in (None, "local", "dryrun")
     if not cluster:
@@ -113,4 +124,5 @@ def _fit_machine(options: Namespace, request: Request) -> None:
     if hardware.cards:
         options.resources.setdefault("gpu_mb", shared_memory_mb(hardware.cards))
     if runs and options.dryrun and not (options.forceall or options.forcerun):
-        print(Plan(progress_of(runs.values(), request.store), hardware), file=sys.stderr)
+        return Plan(progress_of(runs.values(), request.store), hardware)
+    return None

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from statistics import mean
 from typing import NamedTuple
 
@@ -61,7 +62,8 @@ class Plan:
         counts[1:1] = [f"{diverged} diverged"] * bool(diverged)
         lines = [f"{len(self.runs)} training job(s): {', '.join(counts)}."]
         at_once, gpu_seconds, held_seconds = self._sharing()
-        on_cpu = [timing.seconds for _, timing in self._on_cpu]
+        in_order = sorted(self._on_cpu, key=lambda job: job[0].settings.has_camera)
+        on_cpu = [timing.seconds for _, timing in in_order]
         if on_cpu or self._on_gpu:
             wall = _wall_seconds(on_cpu, [gpu_seconds] * at_once + [0] * min(cores - at_once, todo))
             lines.append(
@@ -106,7 +108,7 @@ class Plan:
             return []
         memory, checkpoints = (
             sum(heapq.nlargest(self._hardware.cores, (size(run.settings) for run in self._todo)))
-            for size in (memory_mb, checkpoint_mb)
+            for size in (partial(memory_mb, gpu=self._hardware.gpu), checkpoint_mb)
         )
         return [
             f"Up to {memory / 1000:,.1f} GB of memory. "

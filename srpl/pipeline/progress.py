@@ -7,16 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
 from srpl.core.files import write_text
 from srpl.paper.config import Pairs
 from srpl.paper.request import Request
 from srpl.pipeline.estimates import checkpoint_mb
+from srpl.runs.lock import is_training
 from srpl.runs.store import RunStore
-from srpl.runs.stored import LOCK, PROGRESS, RUNS
+from srpl.runs.stored import PROGRESS, RUNS
 
 LOGS = Path("results/logs")
 LAST_REQUEST = LOGS / "request.json"
@@ -72,11 +71,8 @@ def _state(settings: Settings, store: RunStore) -> tuple[str, float]:
     folder = RUNS / name
     log, job_log = folder / PROGRESS, LOGS / f"{name}.train.log"
     share = max(log.read_bytes().count(b"\n") - 1, 0) / settings.epochs if log.exists() else 0.0
-    if (folder / LOCK).exists():
-        try:
-            FileLock(folder / LOCK).acquire(blocking=False).lock.release()
-        except Timeout:
-            return "running", share
+    if is_training(folder):
+        return "running", share
     said = job_log.read_bytes() if job_log.exists() else b""
     crashed = b"Traceback" in said and b"KeyboardInterrupt" not in said
     if b"error:" in said or crashed:
