@@ -44,7 +44,9 @@ class Settings(Group):
     srpl: Flag
     seed: Count = Field(ge=0)
 
-    steps: Count = setting(10**7, PAPER, "Environment steps, rounded down to whole epochs", ge=1)
+    steps: Count = setting(
+        10**7, PAPER, "Environment steps, rounded down to whole epochs", ge=1, le=10**10
+    )
     engine: Annotated[Literal["fast", "reference"], AnyCase] = setting(
         "fast", OURS, "`reference` trains with OmniSafe on the stock simulators"
     )
