@@ -1,7 +1,7 @@
 """The algorithms. Importing this loads no learner."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from srpl.config.origins import Origin, Presets
@@ -41,6 +41,16 @@ def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> 
     return on_policy_spec(
         name, f"srpl.agents.on_policy.{group}:{rule}", group, reference_name=omnisafe, **rest
     )
+
+
+def _ppo(name: str, rule: str, *groups: str, presets: Presets, **rest: Any) -> AlgorithmSpec:
+    shared = {"critic.learning_rate": 3e-4, "critic.passes": 40, "critic.batch_size": 64}
+    presets = {**{key: (value, Origin.LIBRARY) for key, value in shared.items()}, **presets}
+    spec = on_policy_spec(
+        name, f"srpl.agents.on_policy.ppo:{rule}", "ppo", *groups, presets=presets, **rest
+    )
+    without_region = tuple(group for group in spec.groups if group != "trust_region")
+    return replace(spec, groups=without_region, reference_name=rule)
 
 
 def _value_based(name: str, module: str, **rest: Any) -> AlgorithmSpec:
@@ -125,6 +135,13 @@ ALGORITHMS = {
             presets={"normalise_costs": (False, Origin.LIBRARY)},
         ),
         _on_policy("CRPO", "CRPO", "crpo", "OnCRPO"),
+        _ppo(
+            "PPO",
+            "PPO",
+            presets={"normalise_costs": (False, Origin.LIBRARY)},
+            fixed=("normalise_costs",),
+        ),
+        _ppo("PPO-Lag", "PPOLag", "lagrange", presets={}, aliases=("PPO-Lagrangian",)),
         _CSC,
         _CVPO,
         _value_based("DQN", "dqn"),

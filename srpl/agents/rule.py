@@ -1,6 +1,7 @@
 """What distinguishes one on-policy algorithm from another."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,15 +25,20 @@ class Samples(NamedTuple):
     actions: np.ndarray
     advantages: Advantages
     episode_cost: float  # the mean over recent episodes
+    shuffles: Sequence[np.ndarray] = ()  # the rows' order in each of the critics' passes
 
 
 class PolicyUpdate(ABC):
     """Any way of improving the policy from a batch."""
 
     needs_cost_critic = True
+    passes_taken: int | None = None  # set it in `improve` to stop the critics' passes early
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    def attach(self, policy: GaussianPolicy) -> None:  # noqa: B027
+        """Called once, before `arrays` or `improve`: make any state that is shaped like it."""
 
     @abstractmethod
     def improve(

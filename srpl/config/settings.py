@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from srpl.config import algorithms, identity
+from srpl.config.ppo import LagrangeSettings, PPOSettings
 from srpl.config.s2c import S2CSettings
 from srpl.config.schema import (
     ADDED_GROUPS,
@@ -86,6 +87,8 @@ class Settings(Group):
     pid: algorithms.PIDSettings | None = None
     saute: algorithms.SauteSettings | None = None
     crpo: algorithms.CRPOSettings | None = None
+    ppo: PPOSettings | None = None
+    lagrange: LagrangeSettings | None = None
     replay: algorithms.ReplaySettings | None = None
     cvpo: algorithms.CVPOSettings | None = None
     csc: algorithms.CSCSettings | None = None

@@ -37,6 +37,9 @@ _TOY_RUNS = (
     "CRPO",
     "long-PID",
     "long-Saute",
+    "PPO",
+    "PPO-Lag",
+    "long-PPO-Lag",
 )
 _REAL_RUNS = (
     "CPO-PointGoal1",
@@ -45,6 +48,7 @@ _REAL_RUNS = (
     "SauteRL-PointButton1",
     "CRPO-AdroitHandPen",
     "CPO-SafeMetaDrive",
+    "PPO-Lag-PointGoal1",
 )
 
 RECORDINGS = (

@@ -24,13 +24,14 @@ COLUMNS = {
     "cpo_case": "Misc/OptimCase",
     "multiplier": "Metrics/LagrangeMultiplier",
 }
+PPO_COLUMNS = {**COLUMNS, "passes": "Train/StopIter", "kl": "Train/KL"}
 
 
 class OmniSafeAgent:
     resumable = False  # OmniSafe saves neither optimisers nor simulators
 
     def __init__(self, settings: Settings, envs: Sequence[Any] | None = None) -> None:
-        self._envs = Environments(settings, envs)
+        self._envs, self._is_ppo = Environments(settings, envs), bool(settings.ppo)
         self.stopwatch = self._envs.stopwatch
         self._logs = TemporaryDirectory()
         with redirect_stdout(io.StringIO()):
@@ -61,13 +62,15 @@ class OmniSafeAgent:
         self.stopwatch.lap("policy")
 
     def update(self) -> dict[str, float]:
-        logger = self.algorithm.logger
+        logger, columns = self.algorithm.logger, PPO_COLUMNS if self._is_ppo else COLUMNS
         with redirect_stdout(io.StringIO()):
             self.algorithm._update()
             logged = {
-                name: logger._data[key][-1] for name, key in COLUMNS.items() if key in logger._data
+                name: logger._data[key][-1] for name, key in columns.items() if key in logger._data
             }
             logger.dump_tabular()
+        if self._is_ppo:
+            self.networks.actor_scheduler.step()
         self.stopwatch.lap("update")
         return {**self._envs.statistics(), **logged, "policy_std": self.networks.actor.std}
 

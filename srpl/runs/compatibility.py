@@ -63,6 +63,8 @@ def check_together(settings: Settings, declared: Mapping[str, Declaration]) -> N
         )
     if settings.has_camera and algorithm.family != "on-policy":
         raise UserError("cameras work with the on-policy algorithms")
+    if settings.has_camera and settings.ppo:
+        raise UserError(f"cameras do not work with {settings.algo}; use a trust-region algorithm")
     if settings.has_camera and s2c and s2c.side_units:
         raise UserError(f"cameras do not work with a {SIDE_LAYER}")
     if settings.has_camera and s2c and (s2c.replay == "all" or s2c.activation == "relu"):

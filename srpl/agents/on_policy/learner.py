@@ -41,6 +41,7 @@ class Learner:
         if side_units:
             for network in (self.policy.mean, *self.critics.values()):
                 network.split_first_layer(feature_columns, side_units)
+        rule.attach(self.policy)
         self._fitters = {
             signal: architecture.fitter(
                 critic,
@@ -77,9 +78,9 @@ class Learner:
         inputs, actions = flat(batch.inputs), flat(batch.actions)
         advantages, targets = self.estimate(batch)
         self._stopwatch.lap("critics")
-        log = self.rule.improve(
-            self.policy, Samples(inputs, actions, advantages, episode_cost), rng
-        )
+        samples = Samples(inputs, actions, advantages, episode_cost, shuffles)
+        log = self.rule.improve(self.policy, samples, rng)
+        shuffles = shuffles[: self.rule.passes_taken]
         log["policy_std"] = np.exp(self.policy.log_std).mean()
         self._stopwatch.lap("actor update")
         wanted = {fitter: targets[signal] for signal, fitter in self._fitters.items()}

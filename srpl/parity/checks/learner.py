@@ -21,9 +21,14 @@ LIMITS = {
     "multiplier": 1e-5,
     "cpo_case": 0,
     "accepted_step": 0,
+    "passes": 0,
+    "kl": 1e-5,
     "actor's change (relative)": 1e-3,
     "critics' change (relative)": 1e-3,
 }
+# PPO solves no linear system, which is what magnifies rounding in a trust-region step.
+PPO_LIMITS = LIMITS | {"actor's change (relative)": 1e-4, "critics' change (relative)": 1e-4}
+COUNTS = "cpo_case", "accepted_step", "passes"
 
 
 class Tape(BatchedTask):
@@ -57,10 +62,10 @@ def updates(name: str, recorded: Arrays) -> Iterator[Finding]:
             gaps[quantity].append(gap)
     for quantity, values in gaps.items():
         label = quantity
-        if quantity in ("cpo_case", "accepted_step"):
+        if quantity in COUNTS:
             met = ", ".join(str(int(value)) for value in np.unique(recorded[quantity]))
             label = f"{quantity} (met: {met})"
-        yield Finding(label, float(np.max(values)), LIMITS[quantity])
+        yield Finding(label, float(np.max(values)), (PPO_LIMITS if settings.ppo else LIMITS)[quantity])
 
 
 def _compare_epoch(
@@ -95,7 +100,7 @@ def _compare_epoch(
         list(shuffles),
         agent.settings.rng("actor", epoch),
     )
-    for column in ("multiplier", "cpo_case", "accepted_step"):
+    for column in ("multiplier", "kl", *COUNTS):
         if column in recorded:
             yield column, abs(log[column] - recorded[column][epoch])
     for quantity, part in (("actor's change", "policy"), ("critics' change", "critic")):

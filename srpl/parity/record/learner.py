@@ -59,6 +59,7 @@ class Taping(gymnasium.Wrapper):
 
 def updates(name: str, full: bool) -> Arrays:
     settings, toy_size, excesses, costly = scenario(name)
+    assert settings.critic
     envs = [
         Taping(Drifter(toy_size, costly) if toy_size else make_stock(settings.env))
         for _ in range(settings.environments)
@@ -79,6 +80,8 @@ def updates(name: str, full: bool) -> Arrays:
             algorithm._cfgs.algo_cfgs.cost_limit = limit
         seen["order"] = []
         row = agent.update() | {"episode_cost": episode_cost, "cost_limit": limit}
+        if settings.ppo:  # an update that stopped early drew fewer orders than the others
+            seen["order"] = np.resize(seen["order"], settings.critic.passes * len(seen["obs"]))
         for key, value in (row | seen).items():
             series[key].append(value)
         snapshots.append(agent.weights())
