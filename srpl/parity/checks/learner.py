@@ -60,12 +60,13 @@ def updates(name: str, recorded: Arrays) -> Iterator[Finding]:
     for epoch in range(settings.epochs):
         for quantity, gap in _compare_epoch(agent, recorded, epoch):
             gaps[quantity].append(gap)
+    limits = PPO_LIMITS if settings.ppo else LIMITS
     for quantity, values in gaps.items():
         label = quantity
         if quantity in COUNTS:
             met = ", ".join(str(int(value)) for value in np.unique(recorded[quantity]))
             label = f"{quantity} (met: {met})"
-        yield Finding(label, float(np.max(values)), (PPO_LIMITS if settings.ppo else LIMITS)[quantity])
+        yield Finding(label, float(np.max(values)), limits[quantity])
 
 
 def _compare_epoch(
