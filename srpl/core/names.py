@@ -14,10 +14,10 @@ def lookup(kind: str, typed: str, spellings: Mapping[str, str]) -> str:
     folded = {fold(spelling): name for spelling, name in spellings.items()}
     if fold(typed) in folded:
         return folded[fold(typed)]
-    near = difflib.get_close_matches(fold(typed), folded, n=1, cutoff=0.55)
-    near = near or [spelling for spelling in folded if spelling.endswith("." + fold(typed))]
+    near = [spelling for spelling in folded if spelling.endswith("." + fold(typed))]
+    near = near or difflib.get_close_matches(fold(typed), folded, n=1, cutoff=0.55)
     names = list(dict.fromkeys(spellings.values()))
-    hint = f"; did you mean {folded[near[0]]}?" if near else "."
+    hint = f"; did you mean {' or '.join(folded[each] for each in near)}?" if near else "."
     choices = f" Choose from {', '.join(names)}." if len(names) <= 12 or not near else ""
     raise UserError(f"unknown {kind} {typed!r}{hint}{choices}")
 
