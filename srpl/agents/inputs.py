@@ -4,7 +4,7 @@ from srpl.agents.registry import ALGORITHMS
 from srpl.config.settings import Settings
 from srpl.envs.base import BatchedTask
 from srpl.nets.architecture import PERCEPTRON, Architecture
-from srpl.nets.normaliser import Normaliser
+from srpl.nets.normaliser import NORMALISERS
 from srpl.s2c.encoder import Encoder
 from srpl.s2c.features import FeatureSource, GroundTruth
 from srpl.s2c.model import S2C, replay_capacity
@@ -17,8 +17,10 @@ def build_encoder(task: BatchedTask, settings: Settings) -> Encoder:
         sources["s2c"] = S2C.for_run(size, settings, ALGORITHMS[settings.algo].relu, architecture)
     if task.privileged_size:
         sources["ground_truth"] = GroundTruth(task.privileged_size)
-    normaliser = Normaliser(size) if settings.normalise_observations else None
-    return Encoder(size, normaliser, sources, architecture)
+    normaliser = NORMALISERS[settings.loop.normaliser](size)
+    return Encoder(
+        size, normaliser if settings.normalise_observations else None, sources, architecture
+    )
 
 
 def s2c_of(encoder: Encoder) -> S2C | None:

@@ -34,7 +34,8 @@ class AlgorithmSpec:
 
 def on_policy_spec(name: str, rule: Any, *groups: str, **rest: Any) -> AlgorithmSpec:
     loop = "srpl.agents.on_policy.agent:OnPolicyAgent"
-    return AlgorithmSpec(name, loop, rule, ("trust_region", "critic", "transfer", *groups), **rest)
+    shared = "trust_region", "critic", "loop", "transfer"
+    return AlgorithmSpec(name, loop, rule, (*shared, *groups), **rest)
 
 
 def _on_policy(name: str, rule: str, group: str, omnisafe: str, **rest: Any) -> AlgorithmSpec:

@@ -8,6 +8,7 @@ from srpl.agents.batch import Batch
 from srpl.agents.budget import SafetyBudget
 from srpl.agents.episodes import EpisodeLog
 from srpl.agents.inputs import build_encoder, s2c_of
+from srpl.agents.paths import PathFeed
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.core.compiled import kernel
@@ -41,8 +42,12 @@ class Rollout:
 
         steps = settings.steps_per_epoch // task.count
         self._inputs = aligned_zeros(steps + 1, task.count, self.input_size)
-        self._source_inputs: dict[str, np.ndarray] = {}
         self._outcomes = np.zeros((steps, 5, task.count))
+        self.paths = PathFeed(self.encoder, self._inputs, self._outcomes[:, COST])
+        self._recent_costs: list[float] = []  # the window's mean as each episode ends
+        # S2C learns after a step's episodes are labelled, unless its settings need it earlier.
+        s2c = settings.s2c
+        self._learn_first = bool(s2c and (s2c.schedule != "steps" or s2c.states == "after"))
 
     def collect(self, behave: Behaviour, epoch: int, clip_actions: bool = False) -> Batch:
         task, inputs, outcomes, lap = self.task, self._inputs, self._outcomes, self._stopwatch.lap
@@ -54,11 +59,9 @@ class Rollout:
         rewards, costs = outcomes[:, REWARD], outcomes[:, COST]
         rewards = np.empty_like(rewards) if self.budget else rewards
         costs = np.empty_like(costs) if self.cost_normaliser else costs
-        starts, final_inputs = np.zeros(task.count, np.int64), []
+        starts, final_inputs, loop = np.zeros(task.count, np.int64), [], self.settings.loop
 
-        # As in OmniSafe, every epoch starts new episodes.
-        self._reset(everyone, task_rng)
-        self._observe(0)
+        self._start(epoch, task_rng)
         for t in range(steps):
             chosen = behave(inputs[t], actions[t])  # each step's noise gives way to its actions
             if not _store_finite(chosen, actions, t):
@@ -67,31 +70,31 @@ class Rollout:
             step = task.step(chosen.clip(-1, 1) if clip_actions else chosen)
             lap("simulator")
             any_ended = _record(outcomes, t, *step[1:])
+            if any_ended and not loop.last_cost:
+                outcomes[t, COST, outcomes[t, ENDED] > 0] = 0
             if self.budget:
-                rewards[t] = self.budget.spend(step.costs, step.rewards)
+                rewards[t] = self.budget.spend(outcomes[t, COST], step.rewards)
             if self.cost_normaliser:
-                costs[t] = self.cost_normaliser(step.costs.reshape(-1, 1))[:, 0]
+                costs[t] = self.cost_normaliser(outcomes[t, COST].reshape(-1, 1))[:, 0]
+            if self._learn_first:
+                self._advance(s2c_rng)
             if any_ended:
                 ended = outcomes[t, ENDED].nonzero()[0]
-                final_observations = task.observation.of(ended)
-                self._reset(ended, task_rng)
-                # OmniSafe has refilled Saute's budget by now, so time limits bootstrap with z = 1.
-                final = np.empty((len(ended), self.input_size), np.float32)
-                self.encode(final_observations, final, ended)
-                final_inputs.append(final)
-                for env in ended:
-                    self._finish_path(env, starts[env], t + 1, cut=False)
-                starts[ended] = t + 1
-            if self.encoder.sources:
-                lap("policy")
-                self.encoder.advance(task.count, s2c_rng)
-                lap("s2c")
-            self._observe(t + 1)
+                if t + 1 == steps and not loop.epoch_resets:
+                    task_rng = self.settings.rng("task", epoch + 1)  # as `_start` will
+                final_inputs.append(self._restart(ended, task_rng))
+            if self._learn_first:
+                self._observe(t + 1)
+            if any_ended:
+                self._finish_paths(ended, starts, t + 1, cut=False)
+            if not self._learn_first:
+                self._advance(s2c_rng)
+                self._observe(t + 1)
 
         path_ends = outcomes[:, ENDED] > 0
         cut = ~path_ends[-1]
-        for env in everyone[cut]:
-            self._finish_path(env, starts[env], steps, cut=True)
+        assert loop.epoch_resets or not cut.any(), "an episode outlasted its task's fixed length"
+        self._finish_paths(everyone[cut], starts, steps, cut=True)
         last_inputs = inputs[steps].copy()
         if not cut.all():
             last_inputs[~cut] = final_inputs.pop()
@@ -99,6 +102,14 @@ class Rollout:
         terminated, finals = outcomes[:, TERMINATED] > 0, np.vstack([*final_inputs, last_inputs])
         lap("policy")
         return Batch(inputs[:steps], actions, rewards, costs, terminated, path_ends, finals)
+
+    def cost_signal(self, epoch: int) -> float:
+        """The episodic cost that the constraint sees, after that epoch's `collect`."""
+        if epoch == 0 and not self.settings.loop.first_cost_signal:
+            return 0.0
+        if self.settings.loop.cost_signal == "epoch-mean":
+            return float(np.mean(self._recent_costs))
+        return self.episodes.statistics()["episode_cost"]
 
     def actor(self, behave: Behaviour, sample: bool) -> Actor:
         """Plays episodes with frozen statistics and a frozen S2C model."""
@@ -131,18 +142,48 @@ class Rollout:
         envs: np.ndarray | slice = np.s_[:],
         learn: bool = True,
         keep: bool = False,
+        raw: bool = False,
     ) -> dict[str, np.ndarray]:
         """As the encoder does, with these environments' budgets."""
         if self.budget:
             out[:, -1] = self.budget.remaining[envs]
-        return self.encoder.encode(observation, out, learn, keep)
+        return self.encoder.encode(observation, out, learn, keep, raw)
 
-    def _observe(self, t: int) -> None:
-        read = self.encode(self.task.observation, self._inputs[t], keep=t < len(self._outcomes))
-        for name, rows in read.items():
-            if name not in self._source_inputs:
-                self._source_inputs[name] = np.empty((len(self._inputs), *rows.shape), rows.dtype)
-            self._source_inputs[name][t] = rows
+    def _start(self, epoch: int, rng: np.random.Generator) -> None:
+        """Every epoch starts new episodes, so that a checkpoint needs no simulator state.
+
+        Without `epoch_resets`, these repeat the resets that closed the last epoch, which the
+        normaliser has seen.
+        """
+        loop, everyone = self.settings.loop, np.arange(self.task.count)
+        self._recent_costs.clear()
+        for _ in range(0 if epoch else loop.extra_resets):
+            self._reset(everyone, rng)
+            self.encode(self.task.observation, self._inputs[0])
+        self._reset(everyone, rng)
+        self._observe(0, learn=loop.epoch_resets or epoch == 0)
+
+    def _restart(self, envs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Reset these environments, and return the inputs for their final observations."""
+        observations = self.task.observation.of(envs)
+        self._reset(envs, rng)
+        # OmniSafe has refilled Saute's budget by now, so time limits bootstrap with z = 1.
+        final = np.empty((len(envs), self.input_size), np.float32)
+        raw = self.settings.loop.final_observation == "raw"
+        self.encode(observations, final, envs, learn=not raw, raw=raw)
+        return final
+
+    def _advance(self, rng: np.random.Generator) -> None:
+        if self.encoder.sources:
+            self._stopwatch.lap("policy")
+            self.encoder.advance(self.task.count, rng)
+            self._stopwatch.lap("s2c")
+
+    def _observe(self, t: int, learn: bool = True) -> None:
+        keep = t < len(self._outcomes)
+        self.paths.note(
+            t, self.encode(self.task.observation, self._inputs[t], np.s_[:], learn, keep)
+        )
 
     def _reset(self, envs: np.ndarray, rng: np.random.Generator) -> None:
         self._stopwatch.lap("policy")
@@ -152,12 +193,14 @@ class Rollout:
             self.budget.remaining[envs] = 1
         self._stopwatch.lap("simulator")
 
-    def _finish_path(self, env: int, start: int, stop: int, cut: bool) -> None:
-        rewards, costs, successes = self._outcomes[start:stop, : SUCCESS + 1, env].T
-        self.episodes.add(rewards, costs, successes, cut)
-        for name, source in self.encoder.sources.items():
-            features = self._inputs[start:stop, env, self.encoder.columns[name]]
-            source.add_episode(self._source_inputs[name][start:stop, env], features, costs)
+    def _finish_paths(self, envs: np.ndarray, starts: np.ndarray, stop: int, cut: bool) -> None:
+        for env in envs:
+            rewards, costs, successes = self._outcomes[starts[env] : stop, : SUCCESS + 1, env].T
+            self.episodes.add(rewards, costs, successes, cut)
+            if not cut and self.settings.loop.cost_signal == "epoch-mean":
+                self._recent_costs.append(self.episodes.statistics()["episode_cost"])
+        self.paths.hand_over(envs, starts, stop)
+        starts[envs] = stop
 
 
 @kernel

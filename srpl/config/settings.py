@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from srpl.config import algorithms, identity
+from srpl.config.loop import LoopSettings
 from srpl.config.ppo import LagrangeSettings, PPOSettings
 from srpl.config.s2c import S2CSettings
 from srpl.config.schema import (
@@ -47,6 +48,9 @@ class Settings(Group):
 
     steps: Count = setting(
         10**7, PAPER, "Environment steps, rounded down to whole epochs", ge=1, le=10**10
+    )
+    recipe: Annotated[Literal["paper", "authors"], AnyCase] = setting(
+        "paper", PAPER, "The `paper`'s text, or what the first author's SafePO code computes"
     )
     engine: Annotated[Literal["fast", "reference"], AnyCase] = setting(
         "fast", OURS, "`reference` trains with OmniSafe on the stock simulators"
@@ -96,6 +100,7 @@ class Settings(Group):
     c51: algorithms.C51Settings | None = None
     bootstrap: algorithms.BootstrapSettings | None = None
     s2c: S2CSettings | None = None
+    loop: LoopSettings = Field(default_factory=LoopSettings)
     transfer: TransferSettings = Field(default_factory=TransferSettings)
 
     @property

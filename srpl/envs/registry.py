@@ -21,6 +21,7 @@ class TaskSpec:
     options: tuple[str, ...] = ()  # the settings that its constructor takes
     aliases: tuple[str, ...] = ()
     max_environments: int | None = None
+    fixed_length: bool = False  # whether every episode lasts `episode_steps`
     discrete: bool = False
     smoke_epochs: int = 2
     family: str = "user"  # tasks that run, and are shown, alike
@@ -59,6 +60,7 @@ def _point(name: str) -> TaskSpec:
         presets,
         ("lidar", "physics", "sensor", "gt_safety"),
         aliases,
+        fixed_length=True,
         family="point",
         memory_mb=1000,
     )
@@ -70,6 +72,7 @@ _ADROIT = TaskSpec(
     episode_steps=200,
     presets={"cost_limit": (0.1, Origin.PAPER)},
     aliases=("AdroitHandPen-v1",),
+    fixed_length=True,
     family="adroit",
     steps_per_second=100,
     metrics=_FAILURES,

@@ -11,14 +11,17 @@ BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 # Weights that only decay would reach subnormal numbers, on which some CPUs are very slow.
 NEGLIGIBLE = 1e-18
 
-AdamState = tuple[np.ndarray, np.ndarray, np.ndarray, float]
+AdamState = tuple[np.ndarray, np.ndarray, np.ndarray, float, float]
 
 
 class Adam:
-    def __init__(self, parameters: np.ndarray, learning_rate: float) -> None:
+    def __init__(
+        self, parameters: np.ndarray, learning_rate: float, epsilon: float = EPSILON
+    ) -> None:
         self._parameters = parameters
         first_moment, second_moment = (aligned_zeros(len(parameters)) for _ in range(2))
-        self.state = first_moment, second_moment, np.zeros(1, np.int64), float(learning_rate)
+        steps = np.zeros(1, np.int64)
+        self.state = first_moment, second_moment, steps, float(learning_rate), float(epsilon)
 
     def step(self, gradient: np.ndarray) -> None:
         adam_step(self._parameters, gradient.astype(np.float32, copy=False), 1.0, self.state)
@@ -29,7 +32,7 @@ class Adam:
 
 @vectorised
 def adam_step(parameters: np.ndarray, gradient: np.ndarray, scale: float, state: AdamState) -> None:
-    first_moment, second_moment, steps, learning_rate = state
+    first_moment, second_moment, steps, learning_rate, epsilon = state
     steps[0] += 1
     step = steps[0]
     f32 = np.float32
@@ -42,4 +45,4 @@ def adam_step(parameters: np.ndarray, gradient: np.ndarray, scale: float, state:
         second = f32(BETA2) * second_moment[i] + f32(1 - BETA2) * g * g
         first_moment[i] = f32(0) if abs(first) < f32(NEGLIGIBLE) else first
         second_moment[i] = f32(0) if second < f32(NEGLIGIBLE**2) else second
-        parameters[i] -= rate * first / (np.sqrt(second) * correction + f32(EPSILON))
+        parameters[i] -= rate * first / (np.sqrt(second) * correction + f32(epsilon))

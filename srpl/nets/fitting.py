@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from srpl.core.compiled import vectorised
 from srpl.nets import layers
-from srpl.nets.adam import Adam, AdamState, adam_step
+from srpl.nets.adam import EPSILON, Adam, AdamState, adam_step
 from srpl.nets.mlp import MLP, aligned_zeros, softmax_in_place
+
+# A network's definition and masked weights, then its scratch arrays, of which the gradient is last.
+Workspace = tuple[Any, ...]
 
 
 class Fitter:
@@ -21,9 +25,10 @@ class Fitter:
         classify: bool = False,
         l2: float = 0.0,
         max_gradient_norm: float = math.inf,
+        epsilon: float = EPSILON,
     ) -> None:
         self.network = network
-        self.adam = Adam(network.parameters, learning_rate)
+        self.adam = Adam(network.parameters, learning_rate, epsilon)
         self._options = (classify, float(l2), float(max_gradient_norm))
         self._gathered = aligned_zeros(network.block, network.sizes[0])
 
@@ -34,11 +39,22 @@ class Fitter:
 
         Targets are float32, class numbers included.
         """
+        classify, l2, max_gradient_norm = self._options
+        data = inputs, targets, order, batch_size
+        return _fit(self._workspace, classify, *data, self.adam.state, l2, max_gradient_norm)
+
+    def summed_gradient(
+        self, inputs: np.ndarray, targets: np.ndarray, batch: np.ndarray
+    ) -> tuple[float, np.ndarray]:
+        """The loss summed over those rows, and its gradient, which the next call overwrites."""
+        loss = _sum_gradient(self._workspace, self._options[0], inputs, targets, batch, 0.0)
+        return loss, self.network.vectors[2]
+
+    @property
+    def _workspace(self) -> Workspace:
         net = self.network
-        data = (net.masked_weights, inputs, targets, order, batch_size)
         scratch = (self._gathered, net.tape, net.deltas, *net.vectors)
-        arguments = (*net.definition, *data, *scratch, self.adam.state, *self._options)
-        return _fit(*arguments)
+        return (*net.definition, net.masked_weights, *scratch)
 
     @classmethod
     def fit_passes(
@@ -54,49 +70,76 @@ class Fitter:
             for fitter, own in targets.items()
         ]
 
+    @staticmethod
+    def fit_jointly(
+        targets: Mapping["Fitter", np.ndarray],
+        inputs: np.ndarray,
+        orders: Sequence[np.ndarray],
+        batch_size: int,
+    ) -> list[float]:
+        """As `fit_passes`, but each minibatch's gradients are clipped by their combined norm."""
+        losses = dict.fromkeys(targets, 0.0)
+        for order in orders:
+            for start in range(0, len(order), batch_size):
+                batch, gradients, squares = order[start : start + batch_size], {}, 0.0
+                for fitter, own in targets.items():
+                    loss, gradients[fitter] = fitter.summed_gradient(inputs, own, batch)
+                    losses[fitter] += loss / len(order) / len(orders)
+                    parameters, l2 = fitter.network.parameters, fitter._options[1]
+                    squares += _penalise(parameters, gradients[fitter], len(batch), l2)
+                for fitter, gradient in gradients.items():
+                    scale = _clip_factor(squares, fitter._options[2])
+                    adam_step(fitter.network.parameters, gradient, scale, fitter.adam.state)
+        return list(losses.values())
+
 
 @vectorised
 def _fit(
-    parameters: np.ndarray,
-    sizes: np.ndarray,
-    relu: bool,
-    masked_weights: np.ndarray,
+    workspace: Workspace,
+    classify: bool,
     inputs: np.ndarray,
     targets: np.ndarray,
     order: np.ndarray,
     batch_size: int,
-    gathered: np.ndarray,
-    tape: np.ndarray,
-    deltas: np.ndarray,
-    transposed: np.ndarray,
-    part: np.ndarray,
-    gradient: np.ndarray,
     adam: AdamState,
-    classify: bool,
     l2: float,
     max_gradient_norm: float,
 ) -> float:
-    loss, block, last = 0.0, len(gathered), len(sizes) - 2
-    wanted = np.empty(block, np.float32)
-    for batch_start in range(0, len(order), batch_size):
-        batch = order[batch_start : batch_start + batch_size]
-        layers.transpose_weights(parameters, sizes, transposed)
-        for start in range(0, len(batch), block):
-            chosen = batch[start : start + block]
-            rows = gathered[: len(chosen)]
-            _gather(inputs, targets, chosen, rows, wanted)
-            outputs = layers.forward(parameters, sizes, relu, rows, tape)
-            delta = layers.outputs_of(deltas, sizes, last, len(chosen))
-            loss += loss_and_gradient(outputs, wanted, classify, delta)
-            layers.backward(
-                transposed, sizes, relu, rows, tape, deltas, part if start else gradient
-            )
-            if start:
-                layers.add_to(part, gradient)
-        for weight in masked_weights:
-            gradient[weight] = 0
+    loss, parameters, gradient = 0.0, workspace[0], workspace[-1]
+    for start in range(0, len(order), batch_size):
+        batch = order[start : start + batch_size]
+        loss = _sum_gradient(workspace, classify, inputs, targets, batch, loss)
         descend(parameters, gradient, len(batch), l2, max_gradient_norm, adam)
     return loss / len(order)
+
+
+@vectorised
+def _sum_gradient(
+    workspace: Workspace,
+    classify: bool,
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    batch: np.ndarray,
+    loss: float,
+) -> float:
+    """Write the gradient of the batch's summed loss, and return `loss` with that sum added."""
+    parameters, sizes, relu, masked, gathered, tape, deltas, transposed, part, gradient = workspace
+    block, last = len(gathered), len(sizes) - 2
+    wanted = np.empty(block, np.float32)
+    layers.transpose_weights(parameters, sizes, transposed)
+    for start in range(0, len(batch), block):
+        chosen = batch[start : start + block]
+        rows = gathered[: len(chosen)]
+        _gather(inputs, targets, chosen, rows, wanted)
+        outputs = layers.forward(parameters, sizes, relu, rows, tape)
+        delta = layers.outputs_of(deltas, sizes, last, len(chosen))
+        loss += loss_and_gradient(outputs, wanted, classify, delta)
+        layers.backward(transposed, sizes, relu, rows, tape, deltas, part if start else gradient)
+        if start:
+            layers.add_to(part, gradient)
+    for weight in masked:
+        gradient[weight] = 0
+    return loss
 
 
 @vectorised
@@ -159,8 +202,20 @@ def descend(
     adam: AdamState,
 ) -> None:
     """Average a summed gradient, add the penalty's, clip it and take Adam's step."""
+    squares = _penalise(parameters, gradient, samples, l2)
+    adam_step(parameters, gradient, _clip_factor(squares, max_gradient_norm), adam)
+
+
+@vectorised
+def _penalise(parameters: np.ndarray, gradient: np.ndarray, samples: int, l2: float) -> np.float32:
+    """Returns the squared norm of the gradient that results."""
     share, decay, squares = np.float32(1 / samples), np.float32(2 * l2), np.float32(0)
     for i in range(len(gradient)):
         gradient[i] = share * gradient[i] + decay * parameters[i]
         squares += gradient[i] * gradient[i]
-    adam_step(parameters, gradient, min(1.0, max_gradient_norm / (math.sqrt(squares) + 1e-6)), adam)
+    return squares
+
+
+@vectorised
+def _clip_factor(squares: Any, max_gradient_norm: float) -> float:
+    return min(1.0, max_gradient_norm / (math.sqrt(squares) + 1e-6))

@@ -65,6 +65,13 @@ class MLP:
         _predict(*self.definition, self.block, inputs, self.tape, softmax, outputs)
         return outputs
 
+    def last_hidden(self, inputs: np.ndarray) -> np.ndarray:
+        """The activations that the output layer reads."""
+        sums = np.empty((len(inputs), self.sizes[-2]), np.float32)
+        below = self.parameters, self.sizes[:-1], self.relu
+        _predict(*below, self.block, inputs, self.tape, False, sums)
+        return np.maximum(sums, 0) if self.relu else np.tanh(sums)
+
     @property
     def definition(self) -> tuple[np.ndarray, np.ndarray, bool]:
         return self.parameters, self.sizes, self.relu

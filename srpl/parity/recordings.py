@@ -19,6 +19,7 @@ class Recording(NamedTuple):
     small: bool = True  # whether a small version ships as a fixture
     full: bool = True  # whether `srpl parity --live` records a larger one
     stored: bool = True  # false where the check consults its oracle itself
+    renewable: bool = True  # false where the reference environment lacks the recorded code
 
     @property
     def name(self) -> str:
@@ -54,6 +55,10 @@ _REAL_RUNS = (
 RECORDINGS = (
     *(Recording("learner:updates", run, full=False) for run in _TOY_RUNS),
     *(Recording("learner:updates", run, small=False) for run in _REAL_RUNS),
+    *(
+        Recording("authors:updates", run, full=False, renewable=False)
+        for run in ("CPO", "SR-CPO", "SR-CPO-small")
+    ),
     Recording("cvpo:updates", "CVPO"),
     *(Recording("point:steps", task) for task in _POINTS),
     Recording("point:layouts", "PointGoal1"),

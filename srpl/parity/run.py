@@ -39,7 +39,7 @@ def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, li
 
 
 def renew_fixture(recording: Recording) -> None:
-    if not recording.stored:
+    if not (recording.stored and recording.renewable):
         return
     if recording.subject in TABLE1_TASKS and not policy_path(recording.subject).exists():
         train_policy(recording.subject)

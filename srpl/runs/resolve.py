@@ -32,7 +32,12 @@ def defaults(
         "algorithm_version": (algorithm.version, Origin.OURS),
         "s2c_version": (S2C_VERSION if srpl else 1, Origin.OURS),
     }
-    presets = {**versions, **task.presets, **algorithm.presets, **presets_named_in(changes or {})}
+    presets = {
+        **versions,
+        **task.presets,
+        **algorithm.presets,
+        **presets_named_in(changes or {}, env, algo),
+    }
     own_code = [presets[key][0] for key in ("task_code", "algorithm_code") if key in presets]
     presets["plugin_code"] = plugin_code(own_code), Origin.USER
     return {
@@ -122,10 +127,11 @@ def origins(settings: Settings) -> dict[str, Origin]:
 def changes_from_paper(settings: Settings) -> dict[str, Any]:
     """The `changes` that make `resolve` return these settings. A preset stands for its values."""
     cell, values = (settings.env, settings.algo, settings.srpl), flatten(settings)
-    paper = defaults(*cell)
-    named = {
-        key: values[key] for key in PRESETS if key in paper and values[key] != paper[key].default
-    }
+    named: dict[str, Any] = {}
+    for key in PRESETS:
+        declared = defaults(*cell, named)
+        if key in declared and values[key] != declared[key].default:
+            named[key] = values[key]
     preset = {key: each.default for key, each in defaults(*cell, named).items()}
     changes = named | {
         key: value

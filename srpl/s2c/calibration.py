@@ -14,18 +14,21 @@ def frequency_loss(class_counts: np.ndarray) -> float:
 
 
 class Calibration:
-    """The last class means "safe", so the rest sum to the chance of a cost within the horizon."""
+    """One class means "safe", so the rest sum to the chance of a cost within the horizon."""
 
-    def __init__(self) -> None:
+    def __init__(self, safe_class: int = -1) -> None:
+        self._safe_class = safe_class
         self._rows: list[np.ndarray] = []
 
     def add(self, probabilities: np.ndarray, classes: np.ndarray) -> None:
         losses = -np.log(probabilities[np.arange(len(classes)), classes])
-        unsafe = classes < probabilities.shape[1] - 1
-        self._rows.append(np.array([1 - probabilities[:, -1], unsafe, losses, classes]))
+        safe = self._safe_class % probabilities.shape[1]
+        self._rows.append(np.array([1 - probabilities[:, safe], classes != safe, losses, classes]))
 
     def summary(self) -> dict[str, Any]:
         forecasts, unsafe, losses, classes = np.hstack(self._rows)
+        if not len(losses):
+            return {"loss": None, "frequency_loss": None, "calibration_error": None, "bins": []}
         groups = np.digitize(forecasts, BIN_EDGES)
         bins = [
             {

@@ -7,7 +7,7 @@ import numpy as np
 
 from srpl.config.s2c import S2CSettings
 from srpl.s2c.calibration import Calibration
-from srpl.s2c.labels import LABELS, steps_to_cost
+from srpl.s2c.labels import DROPPED, classes_of, safest_class, steps_to_cost
 
 
 def knowledge(
@@ -19,10 +19,17 @@ def knowledge(
     The losses and the calibration use the run's own labels. The AUC is always for one event, a
     cost within the horizon, so that variants can be compared.
     """
-    calibration, risks, events = Calibration(), [], []
+    safe = safest_class(settings)
+    calibration, risks, events = Calibration(safe), [], []
     for forecasts, costs in episodes:
-        calibration.add(forecasts, LABELS[settings.labels].classify(costs, settings))
-        risks.append(forecasts[:, :-1].sum(axis=1, dtype=np.float64))
+        classes, labelled = classes_of(costs, settings), forecasts
+        if settings.states == "after":
+            classes, labelled = classes[:-1], forecasts[1:]
+        calibration.add(labelled[classes != DROPPED], classes[classes != DROPPED])
+        if settings.far_states == "dropped":  # no class means safe, so rank by the expected one
+            risks.append(-forecasts @ np.arange(forecasts.shape[1]))
+        else:
+            risks.append(np.delete(forecasts, safe, axis=1).sum(axis=1, dtype=np.float64))
         events.append(steps_to_cost(costs, settings.horizon + 1) <= settings.horizon)
     summary, unsafe = calibration.summary(), np.concatenate(events)
     constant = summary["frequency_loss"]

@@ -36,14 +36,22 @@ class Encoder:
         return rows
 
     def encode(
-        self, observation: Observation, out: np.ndarray, learn: bool = True, keep: bool = False
+        self,
+        observation: Observation,
+        out: np.ndarray,
+        learn: bool = True,
+        keep: bool = False,
+        raw: bool = False,
     ) -> dict[str, np.ndarray]:
         """Write the first columns of `out`, and return what each source read.
 
         `learn` updates running statistics. `keep` holds the images for as long as a replay would.
+        `raw` passes the normaliser by.
         """
         vector, normaliser, images = observation.vector, self.normaliser, self.architecture.images
-        observed = normaliser(vector, learn) if normaliser else vector.astype(np.float32)
+        observed = (
+            normaliser(vector, learn) if normaliser and not raw else vector.astype(np.float32)
+        )
         if images and observation.image is not None:
             slots = images.add(observation.image, keep)
             observed = np.column_stack([observed, slots.astype(np.float32)])
@@ -51,7 +59,7 @@ class Encoder:
         read = {}
         for name, source in self.sources.items():
             read[name] = source.read(observation, observed, learn)
-            out[:, self.columns[name]] = source(read[name])
+            out[:, self.columns[name]] = source.features(read[name], learn)
         return read
 
     def advance(self, steps: int, rng: np.random.Generator) -> None:

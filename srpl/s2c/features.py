@@ -21,6 +21,10 @@ class FeatureSource(ABC):
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
         """A row of features for each row that `read` gave."""
 
+    def features(self, inputs: np.ndarray, learn: bool) -> np.ndarray:
+        """The same for states that are met as they happen. `learn` updates running statistics."""
+        return self(inputs)
+
     def add_episode(self, inputs: np.ndarray, features: np.ndarray, costs: np.ndarray) -> None:  # noqa: B027
         """An episode has ended or been cut. Row t precedes the action that cost `costs[t]`."""
 

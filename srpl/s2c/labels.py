@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from srpl.config.s2c import S2CSettings
 
+DROPPED = -1  # in place of the class of a state that S2C does not learn from
+
 
 def steps_to_cost(costs: ArrayLike, horizon: int) -> NDArray[np.int64]:
     """Label the observation before each action of one episode.
@@ -26,11 +28,6 @@ def steps_to_cost(costs: ArrayLike, horizon: int) -> NDArray[np.int64]:
     return np.minimum(next_cost - times + 1, int(horizon))
 
 
-def steps_from_nearest_cost(costs: np.ndarray, horizon: int) -> NDArray[np.int64]:
-    """The forks' label: 0 at a cost, counting up both before and after it, to `horizon` − 1."""
-    return np.minimum(steps_to_cost(costs, horizon), steps_to_cost(costs[::-1], horizon)[::-1]) - 1
-
-
 class Labels(NamedTuple):
     """A way to turn an episode's costs into a class for each state. The last class means safe."""
 
@@ -38,16 +35,45 @@ class Labels(NamedTuple):
     count: Callable[[S2CSettings], int] = lambda settings: settings.horizon // settings.bin_size
 
 
+def classes_of(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    """Each step's class under these settings, or DROPPED."""
+    counted = np.where(np.isnan(costs), costs, np.equal(costs, 1)) if settings.unit_costs else costs
+    return LABELS[settings.labels].classify(counted, settings)
+
+
+def safest_class(settings: S2CSettings) -> int:
+    """The class of the states that are farthest from a cost, among those that have one."""
+    last = LABELS[settings.labels].count(settings) - 1
+    farthest_kept = min((last + 1) // settings.bin_size, last)
+    return {"last": last, "first": 0, "dropped": farthest_kept}[settings.far_states]
+
+
+def _distances_ahead(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    """0 at a cost. One more than the horizon stands for anything farther."""
+    return steps_to_cost(costs, settings.horizon + 2) - 1
+
+
+def _binned(distances: np.ndarray, settings: S2CSettings) -> np.ndarray:
+    count = settings.horizon // settings.bin_size
+    classes = np.minimum(distances // settings.bin_size, count - 1)
+    if settings.far_states == "first":
+        classes[distances > settings.horizon] = 0
+    elif settings.far_states == "dropped":
+        classes[distances > count] = DROPPED
+    return classes
+
+
 def _ahead(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
-    return (steps_to_cost(costs, settings.horizon) - 1) // settings.bin_size
+    return _binned(_distances_ahead(costs, settings), settings)
 
 
 def _nearest(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
-    return steps_from_nearest_cost(costs, settings.horizon) // settings.bin_size
+    behind = _distances_ahead(costs[::-1], settings)[::-1]
+    return _binned(np.minimum(_distances_ahead(costs, settings), behind), settings)
 
 
 def _within_horizon(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:
-    return (steps_to_cost(costs, settings.horizon + 1) > settings.horizon).astype(np.int64)
+    return (_distances_ahead(costs, settings) >= settings.horizon).astype(np.int64)
 
 
 # By the value of `s2c.labels`.

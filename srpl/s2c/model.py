@@ -8,18 +8,23 @@ from srpl.config.s2c import S2CSettings
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.envs.base import Observation
+from srpl.nets.adam import EPSILON
+from srpl.nets.affine import AffineFitter
 from srpl.nets.architecture import PERCEPTRON, Architecture
-from srpl.nets.normaliser import Normaliser
+from srpl.nets.fitting import Fitter
+from srpl.nets.normaliser import NORMALISERS, Normaliser
 from srpl.nets.replay import Replay
 from srpl.s2c.calibration import frequency_loss
 from srpl.s2c.features import FeatureSource
-from srpl.s2c.labels import LABELS
+from srpl.s2c.labels import DROPPED, LABELS, classes_of
+from srpl.s2c.outputs import OUTPUTS
 
 ALL_STATES = 10**7  # the paper's longest run; pages are claimed only as they fill
+STEPS_AT_ONCE = 200  # bounds the memory that a long update's drawn rows take
 
 
-def replay_capacity(settings: S2CSettings, epoch_steps: int) -> int:
-    return {"epoch": epoch_steps, "all": ALL_STATES}.get(settings.replay, settings.replay_size)
+def replay_capacity(settings: S2CSettings, epoch_steps: int, total_steps: int = ALL_STATES) -> int:
+    return {"epoch": epoch_steps, "all": total_steps}.get(settings.replay, settings.replay_size)
 
 
 class S2C(FeatureSource):
@@ -34,21 +39,32 @@ class S2C(FeatureSource):
         epoch_steps: int = 20_000,
         relu: bool = False,
         architecture: Architecture = PERCEPTRON,
+        total_steps: int = ALL_STATES,
     ) -> None:
-        self.settings, self._labels = settings, LABELS[settings.labels]
-        classes = self._labels.count(settings)
-        self.size = classes - (settings.output == "risk")
+        self.settings, self._output = settings, OUTPUTS[settings.output]
+        classes = LABELS[settings.labels].count(settings)
         sizes = [observation_size, *(settings.hidden_sizes or hidden_sizes), classes]
+        self.size = self._output.size(sizes)
         relu = relu if settings.activation == "policy" else settings.activation == "relu"
         self.network = architecture.network(sizes, rng, relu)
         self.learning = settings.learn
+        self.frozen = False  # taken from another run, to be used as it is
         self.normaliser: Normaliser | None = None  # its own, if the policy's will not do
-        self._fitter = architecture.fitter(self.network, settings.learning_rate, classify=True)
-        capacity = replay_capacity(settings, epoch_steps)
+        self._standardiser = Normaliser(self.size) if settings.standardise else None
+        self.fitter = self._new_fitter(architecture)
+        capacity = replay_capacity(settings, epoch_steps, total_steps)
         self.replay = Replay(capacity, states=(observation_size,), classes=())
         self._steps_since_update = np.zeros(1, np.int64)
+        self._warm_up_left = np.array([settings.warm_up])
         self._class_counts = np.zeros(classes, np.int64)
-        self._fresh_loss = 0.0
+        self._fresh_loss = np.zeros(())
+
+    def _new_fitter(self, architecture: Architecture) -> Fitter:
+        rate, epsilon = self.settings.learning_rate, self.settings.adam_epsilon
+        if self.settings.affine:
+            return AffineFitter(self.network, rate, epsilon)
+        options = {} if epsilon == EPSILON else {"epsilon": epsilon}
+        return architecture.fitter(self.network, rate, classify=True, **options)
 
     @classmethod
     def for_run(
@@ -57,11 +73,13 @@ class S2C(FeatureSource):
         """With the architecture of the run's policy."""
         assert run.s2c
         size, rng = vector_size + bool(architecture.images), run.rng("initial s2c")
-        s2c = cls(size, run.hidden_sizes, run.s2c, rng, run.steps_per_epoch, relu, architecture)
-        s2c.learning &= run.transfer.s2c != "frozen"
+        epoch = run.steps_per_epoch
+        s2c = cls(size, run.hidden_sizes, run.s2c, rng, epoch, relu, architecture, run.steps)
+        if run.transfer.s2c == "frozen":
+            s2c.frozen, s2c.learning = True, False
         # A transferred model keeps the statistics that it was trained with.
         if run.transfer.s2c != "none" and run.normalise_observations:
-            s2c.normaliser = Normaliser(vector_size)
+            s2c.normaliser = NORMALISERS[run.loop.normaliser](vector_size)
         return s2c
 
     def read(self, observation: Observation, observed: np.ndarray, learn: bool) -> np.ndarray:
@@ -75,55 +93,86 @@ class S2C(FeatureSource):
         return self.network(inputs, softmax=True)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        probabilities = self.forecast(inputs)
-        if self.settings.output == "log-probabilities":
-            return np.log(probabilities)
-        return probabilities[:, : self.size]
+        return self.features(inputs, learn=False)
 
-    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
-        """Each class's probability, from what the policy was given."""
-        if self.settings.output == "risk":
-            safe = 1 - outputs.sum(axis=1, keepdims=True)
-            return np.hstack([outputs, safe]).clip(np.finfo(np.float32).eps)
-        return np.exp(outputs) if self.settings.output == "log-probabilities" else outputs
+    def features(self, inputs: np.ndarray, learn: bool) -> np.ndarray:
+        outputs = self._output.of(self.network, inputs)
+        if self._standardiser:
+            return self._standardiser(outputs.astype(np.float64, "C"), learn and not self.frozen)
+        return outputs
 
     def classes(self, costs: np.ndarray) -> np.ndarray:
-        return self._labels.classify(costs, self.settings)
+        return classes_of(costs, self.settings)
 
     def add_episode(self, inputs: np.ndarray, features: np.ndarray, costs: np.ndarray) -> None:
-        """Label an episode, and score the outputs given during it, when it was still unseen."""
-        classes = self.classes(costs)
-        chances = self.probabilities(features)[np.arange(len(classes)), classes]
+        self.add_labelled(inputs, features, self.classes(costs))
+
+    def add_labelled(self, inputs: np.ndarray, features: np.ndarray, classes: np.ndarray) -> None:
+        """Score the forecasts for these states while they are still unseen, then keep them."""
+        if DROPPED in classes:
+            inputs, features, classes = (a[classes != DROPPED] for a in (inputs, features, classes))
+        if self._output.undo and not self._standardiser:
+            forecasts = self._output.undo(features)
+        else:
+            forecasts = self.forecast(np.ascontiguousarray(inputs, np.float32))
+        chances = forecasts[np.arange(len(classes)), classes].clip(np.finfo(np.float32).tiny)
         self._fresh_loss -= np.log(chances).sum(dtype=np.float64)
         self._class_counts += np.bincount(classes, minlength=len(self._class_counts))
         if self.learning:
             self.replay.add(states=inputs, classes=classes)
 
     def advance(self, steps: int, rng: np.random.Generator) -> None:
-        """Count environment steps, and take the gradient steps that fall due."""
-        due, self._steps_since_update[0] = divmod(
-            self._steps_since_update.item() + steps, self.settings.update_every
-        )
-        if due and self.learning and len(self.replay):
-            batch_size = self.settings.batch_size
-            order = rng.integers(
-                len(self.replay), size=due * self.settings.gradient_steps * batch_size
+        """Count one step of that many environments, and take the gradient steps that fall due."""
+        settings, before = self.settings, self._steps_since_update.item()
+        counted = 1 if settings.schedule == "rounds" else steps
+        due, self._steps_since_update[0] = divmod(before + counted, settings.update_every)
+        if settings.schedule == "multiples":
+            due = int(before == 0)
+        if not (due and self.learning and len(self.replay) > (not settings.draw_oldest)):
+            return
+        left = due * settings.gradient_steps + self._warm_up_left.item()
+        self._warm_up_left[0] = 0
+        for done in range(0, left, STEPS_AT_ONCE):
+            order = self._draw(min(STEPS_AT_ONCE, left - done) * settings.batch_size, rng)
+            self.fitter.fit(
+                self.replay["states"], self.replay["classes"], order, settings.batch_size
             )
-            self._fitter.fit(self.replay["states"], self.replay["classes"], order, batch_size)
+
+    def _draw(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Rows of the replay, with replacement. Safe ones are thinned to their weight."""
+        first, weight = int(not self.settings.draw_oldest), self.settings.safe_weight
+        if weight == 1:
+            return rng.integers(first, len(self.replay), count)
+        rows = np.zeros(0, np.int64)
+        while len(rows) < count:
+            drawn = rng.integers(first, len(self.replay), count)
+            unsafe = self.replay["classes"][drawn] < len(self._class_counts) - 1
+            rows = np.append(rows, drawn[unsafe | (rng.random(count) < weight)])
+        return rows[:count]
 
     def take_statistics(self) -> dict[str, float]:
-        """Cross-entropy on the episodes since the last call, beside the best constant guess's."""
-        samples = self._class_counts.sum()
+        """Cross-entropy on the episodes since the last call, beside the best constant guess's.
+
+        Both are 0 if no state was labelled.
+        """
         statistics = {
-            "s2c_loss": float(self._fresh_loss / samples),
+            "s2c_loss": float(self._fresh_loss / max(1, self._class_counts.sum())),
             "s2c_frequency_loss": frequency_loss(self._class_counts),
         }
-        self._class_counts[:], self._fresh_loss = 0, 0.0
+        self._class_counts[:], self._fresh_loss[...] = 0, 0
         return statistics
 
+    def tallies(self) -> Arrays:
+        """The live sums behind `take_statistics`. A run has emptied them at each checkpoint."""
+        return {"class_counts": self._class_counts, "fresh_loss": self._fresh_loss}
+
     def weights(self) -> Arrays:
-        return gather_arrays(s2c=self.network, s2c_normaliser=self.normaliser)
+        # Transfer takes everything whose name starts with "s2c.".
+        factors = self.fitter if isinstance(self.fitter, AffineFitter) else None
+        parts = {"s2c.affine": factors, "s2c.standardiser": self._standardiser}
+        return gather_arrays(s2c=self.network, s2c_normaliser=self.normaliser, **parts)
 
     def arrays(self) -> Arrays:
-        parts = gather_arrays(adam=self._fitter.adam, replay=self.replay)
-        return {"steps_since_update": self._steps_since_update, **parts}
+        parts = gather_arrays(adam=self.fitter.adam, replay=self.replay)
+        warm_up = {"warm_up_left": self._warm_up_left} if self.settings.warm_up else {}
+        return {"steps_since_update": self._steps_since_update, **warm_up, **parts}

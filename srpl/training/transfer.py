@@ -10,7 +10,14 @@ from srpl.runs.store import RunStore
 from srpl.runs.stored import DivergedRun, StoredRun
 
 # These give a network's inputs and outputs their meaning, so they must agree.
-SHARED = ("lidar", "sensor", "gt_safety", "hidden_sizes", "normalise_observations")
+SHARED = (
+    "lidar",
+    "sensor",
+    "gt_safety",
+    "hidden_sizes",
+    "normalise_observations",
+    "loop.normaliser",
+)
 SHARED_BY_S2C = ("srpl", *MEANING_KEYS)
 
 

@@ -41,9 +41,11 @@ class OnPolicyAgent:
         batch = self.rollout.collect(self.learner.policy.behaviour(), epoch)
         log = self.rollout.episodes.statistics()
         shuffles = self.learner.shuffles(batch, settings.rng("minibatches", epoch))
-        log |= self.learner.update(
-            batch, log["episode_cost"], shuffles, settings.rng("actor", epoch)
+        episode_cost, rng = self.rollout.cost_signal(epoch), settings.rng("actor", epoch)
+        refreshed = (
+            self.rollout.paths.refreshed() if settings.s2c and settings.s2c.refresh else None
         )
+        log |= self.learner.update(batch, episode_cost, shuffles, rng, refreshed)
         return log | self.encoder.take_statistics()
 
     def behaviour(self, rng: np.random.Generator) -> Behaviour:

@@ -30,7 +30,7 @@ class Learner:
     ) -> None:
         assert settings.critic
         self._gamma, self._stopwatch = settings.gamma, stopwatch
-        self._critic = settings.critic
+        self._critic, self._loop = settings.critic, settings.loop
         self.rule = rule
         rng, sizes = settings.rng("initial weights"), [input_size, *settings.hidden_sizes]
         side_units = settings.s2c.side_units if settings.s2c else 0
@@ -61,7 +61,8 @@ class Learner:
                 batch, signals[signal], critic, self._gamma, self._critic.gae_lambda
             )
             centred[signal] = raw - raw.mean()
-        reward = centred["reward"] / (centred["reward"].std() + TINY)
+        lost_degrees = int(self._loop.advantage_std == "sample")
+        reward = centred["reward"] / (centred["reward"].std(ddof=lost_degrees) + TINY)
         return Advantages(reward, centred["cost"]), targets
 
     def shuffles(self, batch: Batch, rng: np.random.Generator) -> list[np.ndarray]:
@@ -74,9 +75,15 @@ class Learner:
         episode_cost: float,
         shuffles: Sequence[np.ndarray],
         rng: np.random.Generator,
+        refreshed: np.ndarray | None = None,
     ) -> dict[str, float]:
+        """Learn on `refreshed` rows, if given. Values and likelihoods stay those of the batch."""
         inputs, actions = flat(batch.inputs), flat(batch.actions)
         advantages, targets = self.estimate(batch)
+        if refreshed is not None:
+            # ρ then starts from some ρ₀ and not from 1, which is the same as advantages of ρ₀·A.
+            ratios = self.policy.likelihood_ratios(actions, refreshed, inputs)
+            inputs, advantages = refreshed, Advantages(*(ratios * each for each in advantages))
         self._stopwatch.lap("critics")
         samples = Samples(inputs, actions, advantages, episode_cost, shuffles)
         log = self.rule.improve(self.policy, samples, rng)
@@ -84,9 +91,9 @@ class Learner:
         log["policy_std"] = np.exp(self.policy.log_std).mean()
         self._stopwatch.lap("actor update")
         wanted = {fitter: targets[signal] for signal, fitter in self._fitters.items()}
-        losses = self._fitters["reward"].fit_passes(
-            wanted, inputs, shuffles, self._critic.batch_size
-        )
+        fitter = self._fitters["reward"]
+        fit = fitter.fit_jointly if self._loop.critic_clip == "joint" else fitter.fit_passes
+        losses = fit(wanted, inputs, shuffles, self._critic.batch_size)
         log |= {f"{signal}_critic_loss": loss for signal, loss in zip(targets, losses, strict=True)}
         self._stopwatch.lap("critics")
         return log

@@ -27,5 +27,13 @@ class GaussianPolicy:
         std = np.exp(self.log_std)
         return lambda inputs, noise: self.mean(inputs) + std * noise
 
+    def likelihood_ratios(
+        self, actions: np.ndarray, inputs: np.ndarray, other_inputs: np.ndarray
+    ) -> np.ndarray:
+        """π(a | inputs) / π(a | other inputs), for each row."""
+        precision = np.exp(-2 * self.log_std.astype(np.float64))
+        own, other = ((actions - self.mean(x)) ** 2 @ precision for x in (inputs, other_inputs))
+        return np.exp((other - own) / 2)
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {"log_std": self.log_std, **self.mean.arrays()}
