@@ -67,7 +67,7 @@ def test_a_killed_run_ends_as_if_left_alone(tmp_path, env, algo, changes):
     assert resumed.returncode == other.wait() == 0 and "resuming from" in resumed.stderr
     for name in ("progress.csv", "weights.npz"):
         assert (killed / name).read_bytes() == (alone / name).read_bytes()
-    assert not (killed / "checkpoint.npz").exists()
+    assert sum(kept.stat().st_size for kept in killed.glob("checkpoint.npz")) < 6e6
 
 
 @pytest.mark.parametrize(

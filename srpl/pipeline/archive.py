@@ -103,7 +103,7 @@ def _remark(run: StoredRun | DivergedRun, archive: Path) -> str:
     if isinstance(run, DivergedRun):
         return "it diverged"
     if run.settings.s2c and not (archive / run.settings.name / DIAGNOSTICS).exists():
-        return f"without diagnostics, since {run.other_code() or 'it has no weights'}"
+        return f"without diagnostics, since {run.other_code() or 'its weights give none'}"
     return ""
 
 

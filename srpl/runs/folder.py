@@ -221,6 +221,11 @@ class RunFolder:
             raise UserError(f"{self.path} holds another run ({difference}); {RESTART}")
 
     def _check_extensible(self, shorter: Settings) -> None:
+        if reason := fixed_length(shorter):
+            raise UserError(
+                f"{self.path} holds another run: it has {shorter.steps:,} steps, and cannot go "
+                f"on, since {reason}; {RESTART}"
+            )
         if self._has(RECORD) and not self._has(CHECKPOINT):
             raise UserError(
                 f"{self.path} holds another run: it ended at {shorter.steps:,} steps, and was not "
@@ -231,6 +236,19 @@ class RunFolder:
                 f"{self.path} is named after its {shorter.steps:,} steps, and targets rely on "
                 f"that; train on in a copy: cp -r {shlex.quote(str(self.path))} FOLDER"
             )
+
+
+def fixed_length(settings: Settings) -> str:
+    """Why a run is not the beginning of a longer one, or cannot resume as one. Empty if it is."""
+    if settings.engine == "reference":
+        return "the reference engine has no checkpoint"
+    if flatten(settings).get("ppo.anneal"):
+        return "its learning rate falls over its whole length (ppo.anneal)"
+    if settings.dqn:
+        return "its values are probed at fixed shares of its length"
+    if settings.has_camera and settings.s2c and settings.s2c.replay_size > settings.steps:
+        return "its store of images is sized to its length"
+    return ""
 
 
 def add_diagnostics(run: StoredRun, diagnostics: Mapping[str, Any]) -> None:

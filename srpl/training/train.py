@@ -20,15 +20,16 @@ from srpl.core.arrays import Arrays
 from srpl.core.errors import DivergedError, UserError
 from srpl.core.names import load
 from srpl.core.stopwatch import Stopwatch
-from srpl.runs.folder import RunFolder
+from srpl.runs.folder import RunFolder, fixed_length
 from srpl.runs.store import weights_sha256
 from srpl.runs.stored import PROGRESS, DivergedRun
+from srpl.training.backfill import diagnostics_from
 from srpl.training.device import on_gpu
-from srpl.training.diagnose import diagnose
 from srpl.training.provenance import provenance
 from srpl.training.transfer import find_source, inherit, start_from
 
 CHECKPOINT_SECONDS = 120.0
+SMALL_CHECKPOINT_BYTES = 5_000_000
 MEMORY_KEYS = "s2c.replay_size", "replay.size", "dqn.replay_size", "steps_per_epoch", "hidden_sizes"
 
 
@@ -78,8 +79,8 @@ def train(
         raise UserError(
             "device cuda is for camera runs; these small networks train on one CPU core"
         )
-    if keep_checkpoint and settings.engine == "reference":
-        raise UserError("the reference engine has no checkpoint to keep")
+    if keep_checkpoint and (reason := fixed_length(settings)):
+        raise UserError(f"--keep-checkpoint is of no use: this run cannot go on, since {reason}")
     if isinstance(source, DivergedRun):
         message = f"its source {settings.transfer.source} diverged"
         with folder.claimed(wait, restart):
@@ -98,6 +99,7 @@ def train(
             start_from(inherited, agent.weights(), settings)
             seconds = folder.resume(agent.arrays, provenance() | {"gpu": gpu_name})
             seconds = _train_epochs(agent, folder, seconds, on_progress, checkpoint_seconds)
+            keep_checkpoint = keep_checkpoint or (not fixed_length(settings) and _is_small(agent))
             if keep_checkpoint:
                 folder.save_checkpoint(agent.arrays(), seconds)
             weights = {name: array.copy() for name, array in agent.weights().items()}
@@ -110,10 +112,14 @@ def train(
         diagnostics = None
         try:
             if settings.engine == "fast":  # the reference environment lacks our simulators
-                diagnostics = diagnose(settings, weights)
+                diagnostics = diagnostics_from(settings, weights)
         finally:  # they can be made later, and the training must not be lost with them
             folder.finish(weights, costs, diagnostics, keep_checkpoint)
     return True
+
+
+def _is_small(agent: Agent) -> bool:
+    return sum(array.nbytes for array in agent.arrays().values()) <= SMALL_CHECKPOINT_BYTES
 
 
 def _train_epochs(
