@@ -11,6 +11,9 @@ _LATE = {
     "SRPLWrapper": "srpl.s2c.wrapper",
     "SafetyRepresentation": "srpl.s2c.wrapper",
     "VectorSRPLWrapper": "srpl.s2c.vector",
+    "load_policy": "srpl.training.policy",
+    "load_runs": "srpl.runs.table",
+    "load_plugin": "srpl.plugins",
     "register_task": "srpl.plugins",
     "register_algorithm": "srpl.plugins",
 }

@@ -46,9 +46,9 @@ def register_algorithm(name: str, rule: type, settings: Mapping[str, Any] | None
     ALGORITHMS[name] = on_policy_spec(name, rule, presets=presets)
 
 
-def load_plugin(path: Path) -> None:
+def load_plugin(path: Path | str) -> None:
     """Run a file that the user has named. Nothing in a run folder ever leads here."""
-    path = path.expanduser().resolve()
+    path = Path(path).expanduser().resolve()
     if path in PLUGINS:
         return
     spec = spec_from_file_location(f"srpl_plugin_{len(PLUGINS)}", path)

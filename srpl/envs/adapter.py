@@ -85,6 +85,22 @@ class GymnasiumTask(BatchedTask):
 class UserTask(GymnasiumTask):
     """A registered task. Every action that it gets is a member of its action space."""
 
+    def action_of(self, action: np.ndarray) -> np.ndarray:
+        """What its environment gets for a policy's action."""
+        return self._scale(action.reshape(self._centre.shape))
+
+    def picture(self, index: int) -> np.ndarray | None:
+        """Training makes it without a render mode, so it is given one here."""
+        env = self.envs[index]
+        own = getattr(env, "unwrapped", env)
+        modes = getattr(own, "metadata", {}).get("render_modes")
+        draws = getattr(type(own), "render", gymnasium.Env.render) is not gymnasium.Env.render
+        if not draws or (modes and "rgb_array" not in modes):
+            return None
+        own.render_mode = "rgb_array"
+        frame: Any = env.render()
+        return frame.copy() if isinstance(frame, np.ndarray) and frame.ndim in (2, 3) else None
+
     def _scale(self, actions: np.ndarray) -> np.ndarray:
         scaled = super()._scale(actions).clip(self._space.low, self._space.high)
         return (scaled.round() if self._whole else scaled).astype(self._space.dtype)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -31,6 +32,7 @@ RECORD = "run.json"
 EVALUATION = "evaluation.json"
 DIAGNOSTICS = "diagnostics.json"
 DIVERGED = "diverged.txt"
+FILES = {SETTINGS, PROGRESS, CHECKPOINT, WEIGHTS, RECORD, EVALUATION, DIAGNOSTICS, DIVERGED}
 LOCK = ".lock"
 CHECKSUMS = "SHA256SUMS"  # at the top of an archive
 
@@ -204,13 +206,16 @@ class StoredRun:
         parts = [each.get("code") or {"srpl": ""} for each in self.sittings]  # once not recorded
         return sorted({p for code in parts for p in code if code[p] != source_digest(p)})
 
-    def other_code(self) -> str:
+    def other_code(self, keys: Iterable[str] = CODE_KEYS) -> str:
         """Why the loaded plugins, or the versions here, are not this run's. Empty if they are."""
         settings = self.settings
         if settings.env not in TASKS or settings.algo not in ALGORITHMS:
-            return "it was trained with a plugin; put --plugin FILE before the command"
+            return (
+                "it was trained with a plugin; put --plugin FILE before the command "
+                "(in Python, call srpl.load_plugin(FILE) first)"
+            )
         now = defaults(settings.env, settings.algo, settings.srpl)
-        for key in CODE_KEYS:
+        for key in keys:
             if (then := getattr(settings, key)) != now[key].default:
                 cause = "a release" if key.endswith("version") else "plugins"
                 return (
