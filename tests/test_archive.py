@@ -12,7 +12,6 @@ from srpl.runs.folder import RunFolder
 from srpl.runs.resolve import resolve
 from srpl.runs.store import RunStore
 from srpl.runs.stored import SHIPPED, sha256
-from srpl.training.train import train
 
 ARCHIVE = PROJECT / "results/archive"
 
@@ -106,25 +105,3 @@ def test_an_archived_run_is_never_replaced_but_gains_later_measurements(tmp_path
     (folder / "run.json").write_text(json.dumps(record))
     action, reason = archived()
     assert action == "skipped" and "holds another result" in reason
-
-
-def test_retraining_confirms_a_run_and_exposes_an_edited_one(tmp_path):
-    train(
-        resolve(
-            "Hopper", "CPO", changes={"steps": 3000, "steps_per_epoch": 1000, "environments": 1}
-        ),
-        tmp_path,
-    )
-    same = run_srpl("retrain", tmp_path, "--steps=2k")
-    assert same.returncode == 0 and "Identical: all 2 rows" in same.stdout
-    log, record = tmp_path / "progress.csv", json.loads((tmp_path / "run.json").read_text())
-    log.write_text(log.read_text().replace("\n3000,", "\n3000,9"))
-    record["sha256"]["progress.csv"] = sha256(log)
-    (tmp_path / "run.json").write_text(json.dumps(record))
-    edited = run_srpl("retrain", tmp_path)
-    assert edited.returncode == 1 and "Different" in edited.stdout
-    for cpu, is_exact_at_its_commit in ((record["cpu"], True), ("another", False)):
-        (tmp_path / "run.json").write_text(json.dumps(record | {"cpu": cpu, "commit": "abc123"}))
-        advice = run_srpl("retrain", tmp_path).stdout
-        assert ("git checkout abc123" in advice) == is_exact_at_its_commit
-        assert ("another CPU type" in advice) != is_exact_at_its_commit

@@ -1,5 +1,6 @@
 """Commands that train and keep single runs."""
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from srpl.config.settings import Settings
 
 app = typer.Typer()
+Device = Annotated[str, Option(metavar="cpu|cuda", help="For camera runs.")]
 
 
 @app.command()
@@ -27,7 +29,7 @@ def train(
     steps: Annotated[str | None, Option(metavar="N", help="Default: the paper's.")] = None,
     changes: Changes = None,
     engine: Annotated[str | None, Option(metavar="fast|reference", help="Default: fast.")] = None,
-    device: Annotated[str, Option(metavar="cpu|cuda", help="For camera runs.")] = "cpu",
+    device: Device = "cpu",
     tensorboard: Annotated[
         bool, Option("--tensorboard", help="Also log to RUN_FOLDER/tensorboard.")
     ] = False,
@@ -39,7 +41,7 @@ def train(
         bool, Option("--restart", help="Train anew. The folder's run moves to replaced/ in it.")
     ] = False,
     keep_checkpoint: Annotated[
-        bool, Option("--keep-checkpoint", help="So that more --steps can follow later.")
+        bool, Option("--keep-checkpoint", help="However large, so that more --steps can follow.")
     ] = False,
     allow_divergence: Annotated[
         bool, Option("--allow-divergence", help="Exit with 0 once a divergence is recorded.")
@@ -60,7 +62,7 @@ def train(
     algorithm, prefixed = find_method(algo)
     changed = canonical_changes(named + split_pairs(changes))
     settings = resolve(env, algorithm.name, srpl or prefixed, seed, changed)
-    out, gpu = out.expanduser(), lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda"
+    out, gpu = out.expanduser(), _is_gpu(device)
     if name not in (None, settings.name):
         raise UserError(
             f"this run was planned as {name}, but is now {settings.name}: a plugin or a default "
@@ -125,13 +127,32 @@ def settings(env: Env, algo: Algo, srpl: Srpl = False, changes: Changes = None) 
 def retrain(
     folder: Annotated[Path, Argument(metavar="RUN_FOLDER")],
     steps: Annotated[str | None, Option(metavar="N", help="Only the first N steps.")] = None,
+    build: Annotated[
+        bool | None,
+        Option(help="If need be, install its commit's packages in the cache. Default: ask."),
+    ] = None,
+    python: Annotated[
+        Path | None, Option(metavar="FILE", help="The Python for that, if not on the PATH.")
+    ] = None,
+    seeds: Annotated[int, Option(min=3, max=100, help="For a comparison by distribution.")] = 8,
+    device: Device = "cpu",
 ) -> None:
-    """Train a stored run again and compare the logs. Exits with 1 if they differ."""
+    """Train a stored run again and compare the logs.
+
+    Exits with 0 if they are identical, 1 if they differ, and 3 if they agree only by distribution.
+    """
+    from srpl.training.retrain import Options
     from srpl.training.retrain import retrain as retrain_run
 
-    identical, message = retrain_run(folder, steps)
-    print(message)
-    raise typer.Exit(0 if identical else 1)
+    def may_install(question: str) -> bool:
+        return sys.stdin.isatty() and typer.confirm(question, True) if build is None else build
+
+    options = Options(steps, may_install, python and python.expanduser(), seeds, _is_gpu(device))
+    raise typer.Exit(int(retrain_run(folder, options)))
+
+
+def _is_gpu(device: str) -> bool:
+    return lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda"
 
 
 @app.command()

@@ -28,6 +28,10 @@ def cpu() -> str:
     return f"{platform.machine()} {get_host_cpu_name()}"
 
 
+def libc() -> str:
+    return " ".join(platform.libc_ver()).strip()
+
+
 def arithmetic() -> dict[str, Any]:
     """What this process computes with, whether the CPU or a variable chose it."""
     from numba import config
@@ -37,8 +41,7 @@ def arithmetic() -> dict[str, Any]:
     features = (numba_features() if features is None else features).split(",")
     loops: Any = np.array.__self__  # type: ignore[attr-defined]  # NumPy 1 and 2 name it differently
     kernels = {pool.get("architecture") for pool in _own_openblas()}
-    libc = " ".join(platform.libc_ver()).strip()
-    l2_size = os.sysconf(SC_LEVEL2_CACHE_SIZE) // 1024 if libc.startswith("glibc") else 0
+    l2_size = os.sysconf(SC_LEVEL2_CACHE_SIZE) // 1024 if libc().startswith("glibc") else 0
     torch = sys.modules.get("torch")
     return {
         "numba_cpu": config.CPU_NAME or get_host_cpu_name(),  # type: ignore[attr-defined]
@@ -49,7 +52,7 @@ def arithmetic() -> dict[str, Any]:
         "openblas_kernel": kernels.pop() if len(kernels) == 1 else "",
         "openblas_l2_kb": os.environ.get("OPENBLAS_L2_SIZE") or str(l2_size),
         "torch": torch.backends.cpu.get_cpu_capability() if torch else "",
-        "libc": libc,
+        "libc": libc(),
     }
 
 

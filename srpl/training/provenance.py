@@ -22,7 +22,7 @@ TRAINING_FILES = "srpl/core/compiled.py", "srpl/training/train.py", "srpl/traini
 
 def provenance() -> dict[str, Any]:
     """Call it once the agent is built, so that all its code has been loaded."""
-    installed = {_normal(each.name or ""): each.version for each in distributions()}
+    installed = installed_versions()
     blas = {
         f"{pool['internal_api']} {pool['version']} {pool.get('architecture', '')}".strip()
         for pool in threadpool_info()
@@ -37,6 +37,10 @@ def provenance() -> dict[str, Any]:
         "blas": sorted(blas),
         "arithmetic": arithmetic(),
     }
+
+
+def installed_versions() -> dict[str, str]:
+    return {_normal(each.name or ""): each.version for each in distributions()}
 
 
 def _training_code() -> list[str]:
@@ -58,4 +62,4 @@ def _packages() -> set[str]:
 
 
 def _normal(name: str) -> str:
-    return name.lower().replace("_", "-")
+    return name.lower().replace("_", "-").replace(".", "-")
