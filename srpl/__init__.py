@@ -9,7 +9,7 @@ from srpl.s2c.labels import steps_to_cost
 # These load on first use: most bring Numba with them.
 _LATE = {
     "SRPLWrapper": "srpl.s2c.wrapper",
-    "SafetyRepresentation": "srpl.s2c.wrapper",
+    "SafetyRepresentation": "srpl.s2c.representation",
     "VectorSRPLWrapper": "srpl.s2c.vector",
     "load_policy": "srpl.training.policy",
     "load_runs": "srpl.runs.table",

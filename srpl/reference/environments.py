@@ -12,7 +12,8 @@ from srpl.config.settings import Settings
 from srpl.core.stopwatch import Stopwatch
 from srpl.reference.stock import Start, Transition, make_stock
 from srpl.s2c.model import S2C
-from srpl.s2c.wrapper import SafetyRepresentation, SRPLWrapper
+from srpl.s2c.representation import SafetyRepresentation
+from srpl.s2c.wrapper import SRPLWrapper
 
 
 class Logged(gymnasium.Wrapper):
