@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from srpl.cli.options import Changes, split_pairs
 from srpl.core.errors import UserError
-from srpl.core.names import lookup
+from srpl.core.names import fold, lookup
 
 if TYPE_CHECKING:
     from srpl.parity.checks.finding import Finding
@@ -58,7 +58,8 @@ def _judge(checks: Iterable[tuple[str, Iterable["Finding"]]]) -> None:
 @app.command()
 def bench(
     target: Annotated[
-        str | None, Argument(help="Time each kind of run that it has. Default: table1.")
+        str | None,
+        Argument(help="Time each kind of run that it has, or `gymnasium`. Default: table1."),
     ] = None,
     envs: Annotated[str | None, Option(metavar="A,B", help="Only these tasks.")] = None,
     algos: Annotated[str | None, Option(metavar="A,B", help="Only these algorithms.")] = None,
@@ -75,6 +76,13 @@ def bench(
         if target not in (None, "table2") or envs or algos or core is not None:
             raise UserError("--device cuda times table2's camera runs, and takes only --set")
         _bench_gpu(split_pairs(changes))
+        return
+    if fold(target or "") == "gymnasium":
+        if envs or algos or changes or core is not None:
+            raise UserError("gymnasium times make_vec and the wrapper, and takes only --seconds")
+        from srpl.bench.gymnasium_rates import gymnasium_rates, gymnasium_summary
+
+        print(gymnasium_summary(gymnasium_rates(seconds)))
         return
     from srpl.bench.run import Bench
     from srpl.bench.summary import summary
