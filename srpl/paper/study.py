@@ -30,12 +30,30 @@ def _against(baseline: Series, *arms: Series) -> tuple[tuple[Series, Series], ..
 
 
 _CPO = _arm("CPO", 20)
+_CODE = {"recipe": "authors"}
 _LIDAR = _arm("CPO, stock lidar", 10, lidar="separate")
 _SR_LIDAR = _arm("SR-CPO, stock lidar", 10, lidar="separate")
 
 QUESTIONS = (
     Question(1, "the text", _against(_CPO, _arm("SR-CPO", 20)), primary=1),
+    Question(
+        2,
+        "the code",
+        _against(
+            _arm("CPO, SafePO", 20, **_CODE),
+            _arm("SR-CPO, SafePO", 20, **_CODE),
+            _arm("SR-CPO, SafePO, smaller S2C", 20, **_CODE, **{"s2c.variant": "authors-small"}),
+            _arm("SR-CPO, SafePO, random S2C", 10, **_CODE, **{"s2c.learn": False}),
+        ),
+        primary=2,
+    ),
+    Question(3, "the ceiling", _against(_CPO, _arm("CPO, gt_safety", 10, gt_safety=True))),
     Question(4, "the lidar", (*_against(_CPO, _LIDAR, _SR_LIDAR), (_SR_LIDAR, _LIDAR))),
+    Question(
+        5,
+        "the scale",
+        _against(_CPO, _arm("SR-CPO, standardised", 10, **{"s2c.standardise": True})),
+    ),
     Question(
         6,
         "the rate",
@@ -52,6 +70,14 @@ QUESTIONS = (
             _arm("CPO", 10, "SafeMetaDrive"),
             _arm("SR-CPO", 10, "SafeMetaDrive"),
             _arm("CPO, normalised", 10, "SafeMetaDrive", normalise_observations=True),
+        ),
+    ),
+    Question(
+        8,
+        "the hand",
+        _against(
+            _arm("CPO, SafePO", 5, "AdroitHandPen", **_CODE),
+            _arm("SR-CPO, SafePO", 5, "AdroitHandPen", **_CODE),
         ),
     ),
 )
