@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -18,8 +19,8 @@ def set_arguments(changes):
 
 @pytest.fixture
 def snakemake(tmp_path):
-    """Runs the workflow in an empty folder whose name has a space."""
-    folder = tmp_path / "my work"
+    """Runs the workflow in an empty folder whose name has a space and braces."""
+    folder = tmp_path / "my {work}"
     folder.mkdir()
 
     def run(*arguments):
@@ -28,3 +29,29 @@ def snakemake(tmp_path):
 
     run.folder = folder
     return run
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SRPL_DEVICE", raising=False)
+
+
+@pytest.fixture
+def dry_run(in_empty_folder, capfd):
+    """What `srpl run -n` prints. It runs in this process, which loads Snakemake only once."""
+    from srpl.pipeline.launch import run_workflow
+
+    def run(*arguments):
+        succeeded = run_workflow(["--dry-run", *arguments])
+        printed = "".join(capfd.readouterr())
+        assert succeeded, printed
+        return printed
+
+    return run
+
+
+def jobs_of(rule, printed):
+    """From Snakemake's table of jobs."""
+    found = re.search(rf"^{rule} +(\d+)", printed, re.MULTILINE)
+    return int(found[1]) if found else 0

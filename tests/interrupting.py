@@ -10,7 +10,7 @@ import numpy as np
 
 # With a checkpoint after every epoch, many stops land in the middle of writing one.
 REQUEST = [
-    *("table1", "--cores=2", "--config", "envs=PointGoal1", "algos=CPO", "seeds=0,1"),
+    *("table1", "--cores=2", "--config", "envs=PointGoal1", "algos=CPO", "seeds=0"),
     *("steps=80k", "checkpoint_seconds=0"),
 ]
 

@@ -12,15 +12,15 @@ from interrupting import REQUEST, survives
 
 ENGINE = shlex.split(os.environ.get("SRPL_CONTAINER_ENGINE", ""))
 UID = os.getuid() or 1234  # root picks one that has no account anywhere
+LIMITS = "--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"
 pytestmark = pytest.mark.skipif(not ENGINE, reason="run by `make image-test`")
 
 
 def command(folder, *arguments, flags=()):
-    limits = ["--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096"]
     if folder:
         folder.chmod(0o777)
         flags = [*flags, f"--volume={folder}:/data"]
-    options = ["--rm", "--network=none", f"--user={UID}", *limits, *flags]
+    options = ["--rm", "--network=none", f"--user={UID}", *LIMITS, *flags]
     return [*ENGINE, "run", *options, "srpl-repro", *arguments]
 
 
@@ -43,17 +43,30 @@ def run(*arguments, **options):
 )
 def test_a_target_leaves_its_outputs_to_the_user(tmp_path, arguments, output):
     result = run(tmp_path, *arguments.split())
-    assert result.returncode == 0 and "NO FOLDER" not in result.stderr, result.stderr
+    assert result.returncode == 0 and "in a volume" not in result.stderr, result.stderr
     assert (tmp_path / "paper_figures" / output).exists()
     assert {path.lstat().st_uid for path in tmp_path.rglob("*")} == {UID}
     for path in tmp_path.glob("results/runs/*/*/*/run.json"):
         assert json.loads(path.read_text())["commit"]
 
 
-def test_it_keeps_within_the_containers_limits_and_warns_of_no_mount():
-    result = run(None, "figure11", flags=["--cpus=1", "--memory=3000000000"])
-    assert result.returncode == 0 and result.stderr.count("NO FOLDER IS MOUNTED") == 2
-    assert "Provided cores: 1" in result.stderr and re.search(r"mem_mb.*2999", result.stderr)
+def test_with_nothing_mounted_it_keeps_within_its_limits_and_its_results_outlive_it(tmp_path):
+    name, request = f"srpl-test-{uuid.uuid4().hex}", "budget=smoke envs=PointGoal1 algos=SR-CPO"
+    flags = [f"--name={name}", "--rm=false", "--cpus=1", "--memory=3000000000"]
+    try:
+        result = run(None, "table1", "--config", *request.split(), flags=flags)
+        assert result.returncode == 0 and result.stdout.count("| SR-CPO ") == 2
+        assert "Provided cores: 1" in result.stderr and re.search(r"mem_mb.*2999", result.stderr)
+        ours = shlex.join([*ENGINE, "run", "--network=none", *LIMITS])
+        copy, _, again = (
+            line.replace("docker run", ours) for line in result.stderr.splitlines()[-3:]
+        )
+        subprocess.run(copy, shell=True, cwd=tmp_path, check=True)
+        assert (tmp_path / "paper_figures/smoke/table1.csv").exists()
+        again = again.replace(" -v ", " --rm -v ")
+        assert "2 done, 0 to go" in subprocess.getoutput(again)
+    finally:
+        subprocess.run([*ENGINE, "rm", "--volumes", name])
 
 
 def test_failures_reach_the_exit_status(tmp_path):

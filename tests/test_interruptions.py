@@ -11,7 +11,6 @@ import pytest
 from conftest import SRPL, run_srpl
 from interrupting import REQUEST, survives
 
-from srpl.core.errors import UserError
 from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
 from srpl.pipeline.reservation import reserve
@@ -109,9 +108,3 @@ def test_a_write_that_finds_no_room_keeps_the_last_checkpoint(tmp_path):
     assert "resuming from" in run_srpl(*command).stderr
     roomy, tight = ((tmp_path / name / "weights.npz").read_bytes() for name in ("roomy", "tight"))
     assert roomy == tight
-
-
-def test_a_grid_past_the_limit_is_refused():
-    Request({"seeds": "0-624"}.items()).check(["table1", "figure4"])
-    with pytest.raises(UserError, match="20,032 runs, and the limit is 20,000"):
-        Request({"seeds": "0-625"}.items()).check(["table1"])

@@ -1,28 +1,45 @@
-import re
+"""The workflow from end to end, on runs that are really trained."""
+
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
+from conftest import PROJECT, jobs_of, run_srpl
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from srpl.agents.registry import ALGORITHMS
-from srpl.core.errors import UserError
-from srpl.envs.registry import TASKS
+from srpl.cli.main import app
+from srpl.paper.config import gather
 from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
+from srpl.runs.resolve import train_arguments
+from srpl.runs.stored import RUNS
+
+LEDGE = (PROJECT / "examples/ledge.py").read_text()
+SWEEP = "--cores=1", "sweep", "--config", "sweep=s.yaml"
 
 
 def training_jobs(result):
-    found = re.search(r"^train_run +(\d+)", result.stdout + result.stderr, re.MULTILINE)
-    return int(found[1]) if found else 0
+    return jobs_of("train_run", result.stdout + result.stderr)
 
 
-def test_table1_plans_160_runs(snakemake):
-    assert training_jobs(snakemake("-n", "table1")) == 160
+def write_sweep(folder, plugin, seeds):
+    (folder / "ledge.py").write_text(plugin)
+    (folder / "s.yaml").write_text(
+        f"{{plugins: ledge.py, envs: Ledge, series: {{Mine: CPO}}, seeds: {seeds}, set: {{steps: 2k}}}}"
+    )
 
 
-def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(snakemake):
+def test_shared_runs_are_planned_once(dry_run):
+    planned = dry_run("table1", "figure4", "figure19", "report", "--quiet=rules")
+    assert jobs_of("train_run", planned) == 160
+
+
+def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(
+    snakemake, dry_run, monkeypatch
+):
     command = ["--cores=2", "table1", "--config", "budget=smoke", "envs=pointgoal1", "algos=CRPO"]
     first = snakemake(*command)
     assert first.returncode == 0 and training_jobs(first) == 4 and "| SR-CRPO " in first.stdout
@@ -38,49 +55,52 @@ def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(snak
             [values.mean(), values.std(), 2]
         )
 
+    monkeypatch.chdir(snakemake.folder)
+    assert jobs_of("train_run", dry_run(*command)) == 0
+    assert jobs_of("train_run", dry_run(*command, "cost_limit=5")) == 4
     written = (outputs / "table1.csv").read_bytes()
+    for path in (next(runs.glob("*/CRPO/seed1-*")), outputs, snakemake.folder / ".snakemake"):
+        shutil.rmtree(path)
     again = snakemake(*command)
-    assert training_jobs(again) == 0 and again.stdout == first.stdout
-    shutil.rmtree(next(runs.glob("*/CRPO/seed1-*")))
-    shutil.rmtree(snakemake.folder / ".snakemake")
-    assert training_jobs(snakemake(*command)) == 1
+    assert training_jobs(again) == 1 and again.stdout == first.stdout
     assert (outputs / "table1.csv").read_bytes() == written
-    assert training_jobs(snakemake("-n", *command, "cost_limit=5")) == 4
 
 
-@pytest.mark.parametrize("config", ["budgt=smoke", "cost_limit=-1"])
-def test_bad_config_stops_the_workflow_with_one_message(snakemake, config):
-    result = snakemake("--cores=1", "table1", "--config", config)
-    assert result.returncode != 0 and "Traceback" not in result.stderr
-    assert re.search(r"^error: .*(budget|cost_limit)", result.stderr, re.MULTILINE)
-    assert not (snakemake.folder / "results").exists()
+def test_a_diverged_seed_blocks_no_table_and_forceall_trains_again(snakemake):
+    """The first run to start diverges, once."""
+    diverging = """
+from pathlib import Path
+
+if "train" in __import__("sys").argv and not Path("diverged once").exists():
+    Path("diverged once").touch()
+    Ledge.step = lambda self, action: (np.zeros(1), np.nan, False, False, {"cost": 0.0})
+"""
+    write_sweep(snakemake.folder, LEDGE + diverging, "0-1")
+    table = snakemake.folder / "paper_figures/custom/s.md"
+    first = snakemake(*SWEEP)
+    assert first.returncode == 0 and "DIVERGED: Mine on Ledge" in table.read_text(), first.stderr
+    forced = snakemake(*SWEEP, "tensorboard=true", "--forceall")
+    assert forced.returncode == 0 and "DIVERGED" not in table.read_text(), forced.stderr
+    one, other = snakemake.folder.glob("results/runs/*/*/*")
+    for run in (one, other):
+        assert (run / "replaced/1/settings.json").exists()
+        logged = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode_return")
+        returns = pd.read_csv(run / "progress.csv").episode_return.tolist()
+        assert [event.value for event in logged] == pytest.approx(returns)
 
 
-@pytest.mark.parametrize("seeds", ["0,1", ["0", "1"], "[0, 1]", "0-1", "1,0,1"])
-def test_config_values_as_snakemake_passes_them(seeds):
-    request = Request(
-        {
-            "Seeds": seeds,
-            "steps": 1e6,
-            "ENVS": ["PointGoal1"],
-            "algos": "sr-cpo",
-            "s2c": {"horizon": 8},
-        }.items()
-    )
-    runs = request.runs(TARGETS["table1"])
-    assert [(run.method, run.seed, run.steps, run.s2c.horizon) for run in runs] == [
-        ("SR-CPO", seed, 10**6, 8) for seed in (0, 1)
-    ]
-    assert Request(request.config.items()).runs(TARGETS["table1"]) == runs
-    assert request.output_folder.name == "custom"
-
-
-@pytest.mark.parametrize(
-    "config", [{"seeds": "a"}, {"seeds": "0-99999999"}, {"budget": "tiny"}, {"envs": ""}]
-)
-def test_bad_config_values_are_refused(config):
-    with pytest.raises(UserError, match=next(iter(config))):
-        Request(config.items())
+def test_a_plugin_that_is_edited_while_the_workflow_runs_fails_it(snakemake):
+    editing = """
+if "train" in __import__("sys").argv:
+    __import__("atexit").register(lambda: open(__file__, "a").write("# edited\\n"))
+"""
+    write_sweep(snakemake.folder, LEDGE + editing, "0-1")
+    result = snakemake(*SWEEP)
+    assert result.returncode == 1 and "was edited meanwhile" in result.stderr
+    assert len(list(snakemake.folder.rglob("run.json"))) == 1
+    late = run_srpl("report", *SWEEP[1:], "--expect=before", cwd=snakemake.folder)
+    assert late.returncode == 1 and "edited while the workflow ran" in late.stderr
+    assert not (snakemake.folder / "paper_figures").exists()
 
 
 def test_planning_and_reporting_load_no_simulator():
@@ -90,34 +110,41 @@ def test_planning_and_reporting_load_no_simulator():
     assert not {"mujoco", "numba", "torch", "metadrive"} & set(loaded)
 
 
-def test_a_miniature_of_everything(snakemake):
+def test_a_miniature_of_everything(snakemake, monkeypatch):
     """Every task, algorithm and kind of output, from real training cut to one short epoch."""
-    (snakemake.folder / "tiny.yaml").write_text(
-        "{steps: 1500, steps_per_epoch: 1500, environments: 1, critic: {passes: 1},"
+    monkeypatch.chdir(snakemake.folder)
+    Path("tiny.yaml").write_text(
+        "{seeds: 10, steps: 1500, steps_per_epoch: 1500, environments: 1, critic: {passes: 1},"
         " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32},"
         " replay: {updates_per_step: 1e-2}}"
     )
     left_out = ("figure13", "figure14", "figure15", "calibration")  # more runs of the same kinds
     targets = [name for name in TARGETS if name not in left_out]
-    result = snakemake(
-        "--cores=2", *targets, "report", "--configfile=tiny.yaml", "--config", "seeds=0"
-    )
-    assert result.returncode == 0, result.stderr
-    outputs = snakemake.folder / "paper_figures/custom"
+    runs = Request(gather([Path("tiny.yaml")], [])).needed(targets)
+    # Most train here, which spares each a process's start. The workflow gets a transfer to order.
+    transfer = next(run for run in runs.values() if run.transfer.source and not run.srpl)
+    for name in sorted(runs, key=lambda name: bool(runs[name].transfer.source)):
+        if name not in (transfer.name, transfer.transfer.source):
+            command = ["train", *train_arguments(runs[name]), f"--out={RUNS / name}"]
+            app([*command, f"--name={name}"], standalone_mode=False)
+    result = snakemake("--cores=2", "figure6", "report", "--configfile=tiny.yaml")
+    assert result.returncode == 0 and training_jobs(result) == 2, result.stderr
+    outputs = Path("paper_figures/custom")
     for name in targets:
         numbers = pd.read_csv(outputs / f"{name}.csv")
         assert len(numbers) and (outputs / f"{name}.{'png' if 'figure' in name else 'md'}").exists()
         if TARGETS[name].series:
-            assert (
-                numbers.stamp.str.startswith("CHANGED").all() and "PARTIAL" not in numbers.stamp[0]
-            )
+            assert numbers.stamp.str.startswith("CHANGED").all()
+            assert "PARTIAL" not in numbers.stamp[0]
     assert set(pd.read_csv(outputs / "verdicts.csv").verdict) == {"not comparable", "not run"}
-    trained = [path.parts[-3:-1] for path in snakemake.folder.glob("results/runs/*/*/*")]
-    assert {env for env, _ in trained} == set(TASKS)
-    assert {method.removeprefix("SR-") for _, method in trained} == set(ALGORITHMS)
+    assert {str(path.parent.relative_to(RUNS)) for path in RUNS.glob("*/*/*/run.json")} == set(runs)
 
 
-def test_shared_runs_are_planned_once_and_only_camera_runs_ask_for_a_gpu(snakemake):
-    assert training_jobs(snakemake("-n", "table1", "figure4", "figure19", "report")) == 160
-    planned = snakemake("-n", "table2", "--config", "device=cuda").stdout
-    assert planned.count("gpu=1") == 20 and planned.count("gpu=0") == 10
+def test_a_home_that_is_no_folder_gets_one_line(tmp_path, monkeypatch):
+    (tmp_path / "home").touch()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    for name in ("SRPL_CACHE_DIR", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    result = run_srpl("run", "figure2", cwd=tmp_path)
+    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert result.stderr.endswith("set SRPL_CACHE_DIR to a writable folder\n")

@@ -7,7 +7,7 @@ from typing import Any
 from srpl.config.values import dotted
 from srpl.core.errors import UserError
 from srpl.core.names import fold
-from srpl.paper.documents import parse_mapping, read_mapping
+from srpl.paper.documents import expanded, parse_mapping, read_mapping
 
 Pairs = list[tuple[str, Any]]
 
@@ -20,7 +20,7 @@ def split_words(words: Iterable[str]) -> tuple[list[str], list[str]]:
 
 def gather(files: Iterable[Path], items: Iterable[str], earlier: Pairs | None = None) -> Pairs:
     """A file overrides those before it, and the items override every file."""
-    layers = [list(dotted(read_mapping(path.expanduser()).items())) for path in files]
+    layers = [list(dotted(read_mapping(expanded(path)).items())) for path in files]
     pairs = earlier or []
     for layer in (*layers, list(dotted(_pairs(items)))):
         keys = {fold(key) for key, _ in layer}

@@ -1,5 +1,6 @@
 """Reading the YAML that people write: sweep files, config files and nested --config values."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,11 @@ from srpl.core.errors import UserError
 MAX_BYTES, MAX_VALUES, MAX_DEPTH = 100_000, 20_000, 8
 _NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\ud800-\udfff]")  # YAML's escapes can spell these
 _TOO_DEEP = f"lists and mappings nest at most {MAX_DEPTH} deep"
+
+
+def expanded(path: str | Path) -> Path:
+    """Unlike Path.expanduser, this leaves a ~name that is no user's as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def read_mapping(path: Path) -> dict[str, Any]:

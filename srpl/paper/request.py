@@ -16,6 +16,7 @@ from srpl.config.values import as_list, dotted, show
 from srpl.core.errors import UserError
 from srpl.core.names import fold, lookup
 from srpl.envs.registry import TASKS, find_task
+from srpl.paper.documents import expanded
 from srpl.paper.series import Series, Target
 from srpl.paper.sweep import Sweep
 from srpl.paper.targets import TARGETS
@@ -47,7 +48,7 @@ class Request:
         pairs = list(dotted(config))
         # First, since its plugins may declare settings.
         file = _checked([pair for pair in pairs if fold(pair[0]) == "sweep"]).get("sweep")
-        self._sweep = Sweep(Path(os.path.expanduser(file))) if file else None  # noqa: PTH111
+        self._sweep = Sweep(expanded(file)) if file else None
         self.config = _checked(pairs)
         self.smoke = self._choice("budget", "paper", "smoke") == "smoke"
         self.source = self._choice("source", *SOURCES)

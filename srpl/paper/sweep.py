@@ -13,7 +13,7 @@ from srpl.config.values import as_list, dotted, show
 from srpl.core.errors import UserError
 from srpl.core.names import fold, lookup
 from srpl.envs.registry import find_task
-from srpl.paper.documents import read_mapping
+from srpl.paper.documents import expanded, read_mapping
 from srpl.paper.pairing import VERSUS, pair_up
 from srpl.paper.series import Series, Target
 from srpl.paper.targets import TARGETS
@@ -58,7 +58,7 @@ class Sweep:
                 raise UserError(f"{key} is given twice")
             given[key] = value
         for plugin in _lines("plugins", given["plugins"]):
-            load_plugin(self.path.parent / Path(plugin).expanduser())
+            load_plugin(self.path.absolute().parent / expanded(plugin))
         envs = dict.fromkeys(find_task(name).name for name in as_list(show(given["envs"])))
         kinds = [Series("", *method) for method in find_methods(as_list(show(given["algos"])))]
         kinds += _named_series(given["series"], kinds)

@@ -1,0 +1,106 @@
+"""What a request is said to cost, and how its camera runs meet the GPUs that are there."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from conftest import jobs_of
+
+from srpl.core.errors import UserError
+from srpl.paper.request import Request
+from srpl.pipeline import estimates, gpus
+from srpl.pipeline.plan import Hardware, Plan
+from srpl.pipeline.preflight import check_machine
+from srpl.pipeline.progress import progress_of
+from srpl.training.device import Card, memory_needed_mb
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+CAMERAS = {"algos": "SR-CPO", "envs": "PointGoal1", "sensor": "rgb"}  # five runs of table1
+
+
+def plan(target, hardware, **config):
+    request = Request(config.items())
+    return str(Plan(progress_of(request.needed([target]).values(), request.store), hardware))
+
+
+def hours(pattern, text):
+    clock = re.search(pattern + r" (\d+):(\d+):(\d+)", text).groups()
+    return (
+        timedelta(hours=int(clock[0]), minutes=int(clock[1]), seconds=int(clock[2])).seconds / 3600
+    )
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    """Sets what PyTorch finds on a machine that has a driver."""
+    monkeypatch.setattr(gpus, "has_driver", lambda: True)
+    return lambda *found, reason="": monkeypatch.setattr(gpus, "probe", lambda: (found, reason))
+
+
+@pytest.fixture
+def rates(monkeypatch):
+    """A run of 10M steps takes 2 hours alone on the slow card, and 1 hour of it when shared."""
+    rows = [
+        {"card": card, "method": "SR-CPO", "sensor": "rgb"}
+        | {"alone_steps_per_second": speed / 2, "shared_steps_per_second": speed}
+        for card, speed in (("slow", 10**7 / 3600), ("quick", 10**8 / 3600))
+    ]
+    shipped = estimates._rows
+    monkeypatch.setattr(estimates, "_rows", lambda name: rows if "gpu" in name else shipped(name))
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "room", "cores", "at_once", "expected"),
+    [
+        ("slow", 1, 1, 8, 1, 10),  # one after another
+        ("slow", 1, 2, 8, 2, 6),  # three rounds
+        ("slow", 1, 9, 8, 5, 5),  # the card's total rate is the limit
+        ("slow", 1, 9, 1, 1, 10),
+        ("slow", 2, 9, 8, 5, 2.5),
+        ("quick", 1, 9, 8, 5, 0.5),
+    ],
+)
+def test_times_are_those_of_the_cards_in_use(rates, name, count, room, cores, at_once, expected):
+    [run, *_] = Request(CAMERAS.items()).needed(["table1"]).values()
+    found = [Card(index, "", name, room * memory_needed_mb(run) + 500) for index in range(count)]
+    text = plan("table1", Hardware(cores, True, found), **CAMERAS)
+    assert f"{at_once} at a time on {count} × {name}, at rates measured on {name}" in text
+    assert hours("take", text) == hours("or", text) == pytest.approx(expected, abs=0.01)
+
+
+def test_without_a_gpu_the_cameras_cost_and_the_way_round_them_are_named(dry_run):
+    whole = dry_run("all", "--quiet=rules", "--config", "device=cpu")
+    assert re.search(r"the 20 camera run\(s\) take [\d,]+ .*--config cameras=false", whole)
+    rest = Request([("cameras", "false")]).needed(["all"]).values()
+    assert len(rest) == jobs_of("train_run", whole) - 20
+    assert not any(run.has_camera for run in rest)
+
+
+def test_cards_that_are_found_are_shared_by_the_camera_runs_alone(dry_run, cards):
+    cards(Card(0, "", "card", 80_000))
+    planned = dry_run("table2", "-p")
+    assert (jobs_of("train_on_gpu", planned), jobs_of("train_run", planned)) == (20, 10)
+    assert planned.count("gpu_mb=") == planned.count("--device cuda") == 20
+    assert jobs_of("train_run", dry_run("table2", "--config", "device=cpu")) == 30
+
+
+def test_a_driver_without_a_usable_card_is_never_passed_over_in_silence(dry_run, cards):
+    cards(reason="PyTorch finds no GPU here")
+    assert "warning: camera runs will use the CPU: PyTorch finds no GPU" in dry_run("table2")
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [([], "no GPU. Give device=cpu"), ([Card(0, "", "tiny", 900)], "tiny has")],
+)
+def test_a_gpu_that_cannot_serve_is_named_before_any_job(cards, found, message):
+    cards(*found, reason="no GPU")
+    request = Request([("device", "cuda")])
+    with pytest.raises(UserError, match=message):
+        check_machine(request, request.needed(["table2"]).values(), cluster=False)
+
+
+def test_shipped_runs_count_as_done_beside_the_users_own(dry_run):
+    planned = dry_run("figure9", "--config", "source=both", "seeds=0-5")
+    assert jobs_of("train_run", planned) == 3 and "15 done, 3 to go" in planned
+    assert "0 done, 18 to go" in plan("figure9", Hardware(1), seeds="0-5")
