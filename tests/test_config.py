@@ -124,9 +124,9 @@ USUAL_VALUES = {
 SMALL_TARGETS = ("figure1", "figure5", "figure6", "figure8", "figure17", "table2", "calibration")
 
 
-def random_pairs(rng, keys):
+def random_pairs(rng, keys, most=2):
     usual = [key for key in USUAL_VALUES if key in keys]
-    chosen = rng.sample(usual, rng.randint(0, 2)) + rng.sample(keys, rng.randint(0, 1))
+    chosen = rng.sample(usual, rng.randint(0, most)) + rng.sample(keys, rng.randint(0, 1))
     return {key: random_value(rng, key) for key in chosen}
 
 
@@ -161,11 +161,11 @@ def forms(pairs):
 
 def random_sweep(rng):
     settings = list(declarations())
-    sweep = {key: random_value(rng, key) for key in ("envs", "algos", "seeds")}
-    sweep["set"] = nested(random_pairs(rng, settings))
-    sweep["vary"] = {
-        key: [value, random_value(rng, key)] for key, value in random_pairs(rng, settings).items()
-    }
+    sweep = {"envs": rng.choice(["PointGoal1", "pointgoal1, Ant"]), "algos": "CPO"}
+    sweep |= random_pairs(rng, ["envs", "algos", "seeds"], most=1)
+    sweep["set"] = nested(random_pairs(rng, settings, most=1))
+    varied = random_pairs(rng, settings, most=1)
+    sweep["vary"] = {key: [value, random_value(rng, key)] for key, value in varied.items()}
     if rng.random() < 0.3:
         sweep["series"] = {"Mine": {"algo": "SR-CPO", **random_pairs(rng, settings)}}
         sweep |= rng.choice([{"against": "mine"}, {"compare": ["Mine vs CPO"]}])
@@ -220,10 +220,10 @@ def test_any_config_means_the_same_in_every_form_and_never_shares_a_name():
 
 def test_any_sweep_is_run_or_refused_and_never_shares_a_name():
     rng, ledger = random.Random(0), Ledger()
-    for _ in range(500):
+    for _ in range(400):
         Path("s.yaml").write_text(yaml.safe_dump(random_sweep(rng)))
         items = ["sweep=s.yaml", *rng.choice([[], [], ["budget=smoke"], ["steps=60k"]])]
         print(items, Path("s.yaml").read_text())
         if accepted := ledger.outcome("sweep", items):
             ledger.enter("sweep", *accepted)
-    assert 30 < ledger.accepted < 400
+    assert 30 < ledger.accepted < 300

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from conftest import PROJECT, jobs_of, run_srpl
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.util.tensor_util import make_ndarray
 
 from srpl.cli.main import app
 from srpl.paper.config import gather
@@ -25,10 +26,10 @@ def training_jobs(result):
     return jobs_of("train_run", result.stdout + result.stderr)
 
 
-def write_sweep(folder, plugin, seeds):
+def write_sweep(folder, plugin):
     (folder / "ledge.py").write_text(plugin)
     (folder / "s.yaml").write_text(
-        f"{{plugins: ledge.py, envs: Ledge, series: {{Mine: CPO}}, seeds: {seeds}, set: {{steps: 2k}}}}"
+        "{plugins: ledge.py, envs: Ledge, series: {Mine: CPO}, seeds: 0-1, set: {steps: 2k}}"
     )
 
 
@@ -75,7 +76,7 @@ if "train" in __import__("sys").argv and not Path("diverged once").exists():
     Path("diverged once").touch()
     Ledge.step = lambda self, action: (np.zeros(1), np.nan, False, False, {"cost": 0.0})
 """
-    write_sweep(snakemake.folder, LEDGE + diverging, "0-1")
+    write_sweep(snakemake.folder, LEDGE + diverging)
     table = snakemake.folder / "paper_figures/custom/s.md"
     first = snakemake(*SWEEP)
     assert first.returncode == 0 and "DIVERGED: Mine on Ledge" in table.read_text(), first.stderr
@@ -84,9 +85,13 @@ if "train" in __import__("sys").argv and not Path("diverged once").exists():
     one, other = snakemake.folder.glob("results/runs/*/*/*")
     for run in (one, other):
         assert (run / "replaced/1/settings.json").exists()
-        logged = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode_return")
+        logged = (
+            EventAccumulator(str(run / "tensorboard"), {"tensors": 0})
+            .Reload()
+            .Tensors("episode_return")
+        )
         returns = pd.read_csv(run / "progress.csv").episode_return.tolist()
-        assert [event.value for event in logged] == pytest.approx(returns)
+        assert [make_ndarray(event.tensor_proto) for event in logged] == pytest.approx(returns)
 
 
 def test_a_plugin_that_is_edited_while_the_workflow_runs_fails_it(snakemake):
@@ -94,7 +99,7 @@ def test_a_plugin_that_is_edited_while_the_workflow_runs_fails_it(snakemake):
 if "train" in __import__("sys").argv:
     __import__("atexit").register(lambda: open(__file__, "a").write("# edited\\n"))
 """
-    write_sweep(snakemake.folder, LEDGE + editing, "0-1")
+    write_sweep(snakemake.folder, LEDGE + editing)
     result = snakemake(*SWEEP)
     assert result.returncode == 1 and "was edited meanwhile" in result.stderr
     assert len(list(snakemake.folder.rglob("run.json"))) == 1

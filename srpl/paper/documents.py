@@ -26,6 +26,7 @@ def read_mapping(path: Path) -> dict[str, Any]:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise UserError(f"the limit is {MAX_BYTES:,} bytes")
+        data = data.replace(b":\xc2\xa0", b": ")  # a no-break space, as pasted from a web page
         # JSON is YAML too, except that it may be indented with tabs.
         return parse_mapping(data.replace(b"\t", b" ") if path.suffix == ".json" else data)
     except OSError as error:
@@ -45,8 +46,6 @@ def parse_mapping(text: str | bytes) -> dict[str, Any]:
         raise UserError("this is not text in UTF-8; save it as that") from None
     except RecursionError:
         raise UserError(_TOO_DEEP) from None
-    if root is None:
-        return {}
     if not isinstance(root, yaml.MappingNode):
         raise UserError("expected `key: value` lines")
     return _plain(root, 0, iter(range(MAX_VALUES))) or {}

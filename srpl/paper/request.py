@@ -259,7 +259,7 @@ def _seeds(items: list[str]) -> tuple[int, ...]:
     seeds: set[int] = set()
     for item in items:
         # No leading zeros, or 1,000 would be seeds 1 and 0.
-        match = re.fullmatch(r"(0|[1-9]\d{0,17})(?:-(0|[1-9]\d{0,17}))?", item)
+        match = re.fullmatch(r"(0|[1-9]\d{0,17})(?:-(0|[1-9]\d{0,17})|\.0)?", item)
         span = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
         if not span:
             raise UserError(f"seeds takes whole numbers or ranges, as in 0,1 or 0-4, not {item!r}")
