@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 from types import SimpleNamespace
-from typing import Any, TypeAlias
+from typing import Any
 
-Lane: TypeAlias = Any  # MetaDrive's StraightLane or CircularLane
+type Lane = Any  # MetaDrive's StraightLane or CircularLane
 
 ROAD_ENTRY_LENGTH = 5.0  # a road counts as entered only within its first metres
 
