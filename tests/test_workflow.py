@@ -119,7 +119,7 @@ def test_a_miniature_of_everything(snakemake, monkeypatch):
     """Every task, algorithm and kind of output, from real training cut to one short epoch."""
     monkeypatch.chdir(snakemake.folder)
     Path("tiny.yaml").write_text(
-        "{seeds: 10, steps: 1500, steps_per_epoch: 1500, environments: 1, critic: {passes: 1},"
+        "{seeds: 10, steps: 2000, steps_per_epoch: 2000, environments: 1, critic: {passes: 1},"
         " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32},"
         " replay: {updates_per_step: 1e-2}}"
     )

@@ -13,10 +13,6 @@ Changes = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a setting; `srpl settings` lists them."),
 ]
-Config = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE", help="As in Snakemake's --config; repeatable.")
-]
-Cores = Annotated[int | None, Option(min=1, help="For the wall time. Default: this machine's.")]
 
 
 def split_pairs(pairs: list[str] | None) -> list[tuple[str, str]]:
