@@ -75,7 +75,11 @@ def test_what_has_no_counterpart_is_refused(env, algo, changes, message):
 
 @pytest.mark.parametrize(
     ("algo", "changes"),
-    [("CPO", AUTHORS), ("SauteRL", AUTHORS), ("CRPO", {"s2c.standardise": True, "s2c.warm_up": 3})],
+    [
+        ("CPO", AUTHORS),
+        ("SauteRL", AUTHORS),
+        ("CRPO", {"s2c.standardise": True, "s2c.warm_up": 3, "s2c.by_kind": True}),
+    ],
 )
 def test_a_resumed_run_goes_on_as_if_never_stopped(algo, changes):
     small = {"environments": 2, "steps_per_epoch": 2000, "steps": 4000, "s2c.batch_size": 16}

@@ -2,12 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import logit
+from scipy.stats import zscore
 
 import srpl
 from srpl.config.s2c import S2CSettings
 from srpl.core.arrays import restore
+from srpl.envs.registry import build_task
 from srpl.nets.replay import Replay
+from srpl.runs.resolve import resolve
 from srpl.s2c.calibration import Calibration
+from srpl.s2c.lidar import LidarByKind
 from srpl.s2c.model import S2C
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -97,3 +102,66 @@ def test_calibration_tells_honest_forecasts_from_overconfident_ones():
         calibration.add(np.column_stack([forecast, 1 - forecast]), classes)
         errors.append(calibration.summary()["calibration_error"])
     assert errors == pytest.approx([0, 0.1275], abs=0.01)
+
+
+def model(**changes):
+    return S2C(3, [8], S2CSettings(**changes), np.random.default_rng(0))
+
+
+def test_each_output_is_its_formula_of_the_forecast():
+    states = np.random.default_rng(1).normal(0, 3, (50, 3)).astype(np.float32)
+    s2c = model(horizon=80)
+    chances, (weights, biases) = s2c.forecast(states), s2c.network.layer(0)
+    within = {steps: chances[:, : steps // 4].sum(axis=1) for steps in range(4, 80, 4)}
+    risks = np.column_stack(list(within.values()))
+    summary = [chances @ np.arange(20) / 19, *(within[steps] for steps in (12, 20, 40, 76))]
+    expected = {
+        "log-probabilities": np.log(chances),
+        "risk": chances[:, :19],
+        "thermometer": 2 * risks - 1,
+        "log-odds": logit(risks),
+        "summary": np.column_stack(summary),
+        "hidden": np.tanh(states @ weights + biases),
+    }
+    for output, values in expected.items():
+        given = model(horizon=80, output=output)
+        assert given.size == values.shape[1]
+        np.testing.assert_allclose(given(states), values, atol=2e-5, err_msg=output)
+
+
+def test_standardised_outputs_are_z_scores_of_the_states_met_in_training():
+    states = np.random.default_rng(1).normal(0, 3, (500, 3)).astype(np.float32)
+    s2c = model(standardise=True)
+    s2c(100 * states)  # replayed or evaluated, so not counted
+    for rows in np.split(states, 50):
+        s2c.features(rows, learn=True)
+    np.testing.assert_allclose(s2c(states), zscore(s2c.forecast(states), ddof=1), atol=1e-4)
+
+
+@pytest.mark.parametrize(("weight", "risk"), [(1, 0.1), (1 / 9, 0.5)])
+def test_a_class_weight_moves_the_learned_risk_and_a_warm_up_comes_once(weight, risk):
+    options = {"horizon": 2, "bin_size": 1, "learning_rate": 3e-3, "warm_up": 500}
+    s2c, rng = model(safe_weight=weight, **options), np.random.default_rng(0)
+    states = np.ones((100, 3), np.float32)
+    s2c.add_episode(states, s2c(states), np.arange(100) % 10 == 0)
+    s2c.advance(100, rng)
+    s2c.advance(100, rng)
+    assert s2c.arrays()["adam.steps"] == 502
+    assert s2c(states)[0, 0] == pytest.approx(risk, abs=0.02)
+
+
+def test_the_lidar_by_kind_points_at_the_nearest_hazard():
+    task = build_task(resolve("PointGoal1", "CPO", changes={"environments": 1}))
+    rows, nearest = [], []
+    for seed in range(200):
+        task.reset(0, np.random.default_rng(seed))
+        world = task.worlds[0]
+        hazards = world["hazards"][: world["hazard_count"]] - world["robot_pose"][:2]
+        rows.append(task.observation.vector[0].copy())
+        nearest.append(np.linalg.norm(hazards, axis=1).min())
+    by_kind = LidarByKind()
+    by_kind.count[0] = 1  # with one sample, a normaliser passes values through
+    buttons, gremlins, hazards, vases = np.split(by_kind(np.array(rows), learn=False), 4, axis=1)
+    assert not buttons.any() and not gremlins.any() and vases.any()
+    # A nearer vase or goal can hide it.
+    assert np.isclose(hazards.max(axis=1), 1 - np.array(nearest) / 3, atol=1e-6).mean() > 0.9

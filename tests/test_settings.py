@@ -1,10 +1,12 @@
 import pytest
 
+from srpl.agents.registry import ALGORITHMS
 from srpl.config.origins import Origin
 from srpl.config.schema import flatten
 from srpl.config.values import show
 from srpl.core.errors import UserError
-from srpl.runs.resolve import changes_from_paper, from_flat, origins, resolve
+from srpl.paper.sweep import Sweep
+from srpl.runs.resolve import adjustable, changes_from_paper, effective, from_flat, origins, resolve
 
 
 @pytest.mark.parametrize("typed", ["1e6", "1M", "1000k", "1_000_000", "1,000,000", " 1.0m", 1e6])
@@ -47,6 +49,52 @@ def test_names_and_values_in_any_case_and_omnisafes_spellings():
 def test_bad_settings_are_refused_by_name(changes, message):
     with pytest.raises(UserError, match=message):
         resolve("PointGoal1", "CPO", changes=changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"s2c.replay": "all", "s2c.replay_size": 10}, "s2c.replay=all"),
+        ({"s2c.variant": "placebo", "s2c.learning_rate": 1}, "s2c.learn=false"),
+        ({"transfer.source": "a", "transfer.s2c": "frozen", "s2c.warm_up": 1}, "transfer.s2c"),
+        ({"recipe": "authors", "s2c.safe_weight": 0.5}, "s2c.far_states=first"),
+        ({"sensor": "rgb", "lidar": "separate"}, "sensor=rgb"),
+        ({"normalise_observations": False, "loop.normaliser": "unclipped"}, "normalise_obs"),
+    ],
+)
+def test_a_setting_that_another_overrules_is_refused_or_left_to_other_runs(changes, cause):
+    *own, (key, value) = changes.items()
+    with pytest.raises(UserError, match=f"{key} does not apply with {cause}"):
+        resolve("PointGoal1", "CPO", True, changes=changes)
+    assert effective("PointGoal1", "CPO", True, {key: value, "gamma": 0}, dict(own)) == {"gamma": 0}
+
+
+def test_a_replay_size_bounds_any_variant_unless_a_series_is_named_for_its_replay():
+    variant, size = {"s2c.variant": "on-policy"}, {"s2c.replay_size": 10}
+    s2c = resolve("PointGoal1", "CPO", True, changes=variant | size).s2c
+    assert s2c.replay_capacity(epoch_steps=500) == 10
+    assert effective("PointGoal1", "CPO", True, size, variant) == {}
+
+
+def test_a_sweep_does_not_vary_what_a_series_would_ignore(tmp_path):
+    (tmp_path / "s.yaml").write_text(
+        "{envs: PointGoal1, algos: SR-CPO,"
+        " vary: {s2c.variant: [paper, placebo], s2c.batch_size: [8, 9]}}"
+    )
+    assert [series.label for series in Sweep(tmp_path / "s.yaml").target.series] == [
+        "SR-CPO, s2c.variant=paper, s2c.batch_size=8",
+        "SR-CPO, s2c.variant=paper, s2c.batch_size=9",
+        "SR-CPO, s2c.variant=placebo",
+    ]
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_every_count_has_a_bound(algo):
+    cell = "Island" if ALGORITHMS[algo].discrete else "PointGoal1", algo, True
+    values = flatten(resolve(*cell))
+    for key in [key for key in adjustable(*cell) if type(values.get(key)) is int]:
+        with pytest.raises(UserError, match=f"{key}=1e18 is not valid"):
+            resolve(*cell, changes={key: "1e18"})
 
 
 def test_settings_know_their_origin():

@@ -21,6 +21,8 @@ def source(tmp_path_factory):
 
 def transferred(source, folder, **changes):
     changes = TINY | {"transfer.source": str(source.folder)} | changes
+    if changes.get("transfer.s2c") == "frozen":
+        del changes["s2c.batch_size"]
     train(resolve("PointGoal1", "CPO", True, changes=changes), folder)
     return StoredRun.open(folder)
 

@@ -31,6 +31,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*infinity")
 ARCHIVE = PROJECT / "results/archive"
 QUICK = {"horizon": 8, "bin_size": 2, "learning_rate": 0.01, "update_every": 10}
 NO_LOOP = {"side_units": 0, "refresh": False, "states": "before", "labelled_at": "own-end"}
+NO_LOOP["by_kind"] = False
 CELLS = np.eye(12)
 CLASS_OF_CELL = [0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 3]  # from cell 1, at QUICK's horizon
 

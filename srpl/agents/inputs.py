@@ -7,7 +7,7 @@ from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.nets.normaliser import NORMALISERS
 from srpl.s2c.encoder import Encoder
 from srpl.s2c.features import FeatureSource, GroundTruth
-from srpl.s2c.model import S2C, replay_capacity
+from srpl.s2c.model import S2C
 
 
 def build_encoder(task: BatchedTask, settings: Settings) -> Encoder:
@@ -32,7 +32,7 @@ def _architecture(task: BatchedTask, settings: Settings) -> Architecture:
     if not task.image_shape:
         return PERCEPTRON
     epoch = settings.steps_per_epoch
-    replayed = min(replay_capacity(settings.s2c, epoch), settings.steps) if settings.s2c else 0
+    replayed = min(settings.s2c.replay_capacity(epoch), settings.steps) if settings.s2c else 0
     # Whole epochs, since the replay takes an epoch's states in the order that their episodes end.
     kept = (-(-replayed // epoch) + 1) * epoch
     return Architecture.with_images(

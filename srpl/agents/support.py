@@ -16,7 +16,7 @@ MAX_CAMERA_REPLAY_SIZE = 500_000
 
 # The settings that each family of algorithms keeps at their plain values.
 _BEYOND_FAMILY = {
-    "off-policy": ("recipe", "s2c.side_units", "s2c.refresh"),
+    "off-policy": ("recipe", "s2c.side_units", "s2c.refresh", "s2c.by_kind"),
     "value-based": ("recipe", *LOOP_KEYS, "s2c.schedule", "s2c.standardise"),
 }
 _BEYOND_REFERENCE = ("recipe", *declared_in(LoopSettings, "loop."), *LOOP_KEYS, "s2c.schedule")
@@ -50,6 +50,8 @@ def check_supported(settings: Settings) -> None:
             raise UserError(f"s2c.{unsuited[0]} does not work with cameras")
         if s2c and s2c.replay_size > MAX_CAMERA_REPLAY_SIZE:
             raise UserError(f"with a camera, s2c.replay_size is at most {MAX_CAMERA_REPLAY_SIZE:,}")
+    if settings.lidar != "merged" or settings.has_camera:
+        _refuse(settings, ["s2c.by_kind"], "needs a Point task's merged lidar")
     if not settings.loop.epoch_resets:
         _check_whole_episodes(settings)
 

@@ -8,17 +8,19 @@ from srpl.config.values import AnyCase, Count
 
 class TrustRegionSettings(Group):
     target_kl: float = setting(0.01, LIBRARY, "Bound on KL, averaged over action dimensions", gt=0)
-    cg_iterations: Count = setting(15, LIBRARY, "Conjugate-gradient iterations", ge=1)
+    cg_iterations: Count = setting(15, LIBRARY, "Conjugate-gradient iterations", ge=1, le=10**4)
     damping: float = setting(0.1, LIBRARY, "Added to the Fisher matrix's diagonal", gt=0)
-    search_steps: Count = setting(15, LIBRARY, "Step sizes that the line search tries", ge=1)
+    search_steps: Count = setting(
+        15, LIBRARY, "Step sizes that the line search tries", ge=1, le=10**4
+    )
     search_decay: float = setting(0.8, LIBRARY, "Ratio between those step sizes", gt=0, lt=1)
 
 
 class CriticSettings(Group):
     gae_lambda: float = setting(0.95, LIBRARY, "GAE's λ, for reward and cost", ge=0, le=1)
     learning_rate: float = setting(1e-3, LIBRARY, "Adam's rate", gt=0)
-    passes: Count = setting(10, LIBRARY, "Shuffled passes over each epoch", ge=1)
-    batch_size: Count = setting(128, LIBRARY, "Samples per gradient step", ge=1)
+    passes: Count = setting(10, LIBRARY, "Shuffled passes over each epoch", ge=1, le=1000)
+    batch_size: Count = setting(128, LIBRARY, "Samples per gradient step", ge=1, le=10**6)
     l2: float = setting(1e-3, LIBRARY, "Weight of the squared parameters in the loss", ge=0)
     max_gradient_norm: float = setting(40, LIBRARY, "Gradients are clipped to this norm", gt=0)
 
@@ -41,7 +43,9 @@ class PIDSettings(Group):
 class SauteSettings(Group):
     gamma: float = setting(0.999, LIBRARY, "The safety budget's discount", gt=0, lt=1)
     unsafe_reward: float = setting(-1, LIBRARY, "Training reward once the budget is spent")
-    horizon: Count = setting(1000, LIBRARY, "Episode length assumed in scaling the budget", ge=1)
+    horizon: Count = setting(
+        1000, LIBRARY, "Episode length assumed in scaling the budget", ge=1, le=10**10
+    )
 
 
 class CRPOSettings(Group):
@@ -83,7 +87,9 @@ class DQNSettings(Group):
     epsilon_decay: float = setting(0.99, AUTHORS, "ε's factor per episode, from 1", ge=0, le=1)
     epsilon_floor: float = setting(0.01, AUTHORS, "The lowest ε", ge=0, le=1)
     replay_size: Count = setting(10**5, OURS, "Transitions that the replay keeps", ge=1, le=10**7)
-    reset_every: Count = setting(0, PAPER, "Episodes between fresh networks; 0 is never", ge=0)
+    reset_every: Count = setting(
+        0, PAPER, "Episodes between fresh networks; 0 is never", ge=0, le=10**10
+    )
 
 
 class C51Settings(Group):

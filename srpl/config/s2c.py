@@ -10,6 +10,7 @@ from srpl.config.values import AnyCase, Count, Flag, Listed, Width, show
 
 # Raise this when a change to S2C alters results by more than rounding.
 S2C_VERSION = 1
+ALL_STATES = 10**7  # the paper's longest run; a replay claims pages only as they fill
 
 
 def _keys(names: str) -> tuple[str, ...]:
@@ -19,10 +20,14 @@ def _keys(names: str) -> tuple[str, ...]:
 # These give a saved model's weights and outputs their meaning, so whatever loads it must agree.
 MEANING_KEYS = _keys(
     "horizon bin_size labels far_states output standardise hidden_sizes activation affine "
-    "side_units"
+    "by_kind side_units"
 )
 # The on-policy loop carries these out. S2C on its own cannot.
-LOOP_KEYS = _keys("side_units refresh states labelled_at")
+LOOP_KEYS = _keys("side_units refresh states labelled_at by_kind")
+LEARNING_KEYS = _keys(
+    "learning_rate adam_epsilon batch_size update_every schedule gradient_steps warm_up replay "
+    "replay_size draw_oldest safe_weight"
+)
 
 Output = Literal[
     "probabilities", "log-probabilities", "risk", "thermometer", "log-odds", "summary", "hidden"
@@ -36,7 +41,9 @@ class S2CSettings(Group):
 
     # Labels
     horizon: Count = setting(40, PAPER, "The safety horizon Hs, in steps", ge=1, le=10**4)
-    bin_size: Count = setting(4, PAPER, "Steps per class; it must divide the horizon", ge=1)
+    bin_size: Count = setting(
+        4, PAPER, "Steps per class; it must divide the horizon", ge=1, le=10**4
+    )
     labels: Annotated[str, AnyCase] = setting(
         "ahead", PAPER, "Steps to the cost `ahead` or the `nearest`; or is one `within-horizon`?"
     )
@@ -54,6 +61,9 @@ class S2CSettings(Group):
     )
 
     # Network
+    by_kind: Flag = setting(
+        False, PAPER, "`true` also gives it the merged lidar's readings, split by their labels"
+    )
     hidden_sizes: Annotated[tuple[Width, ...], Listed] = setting(
         (), PAPER, "Its hidden layers, if they are not the policy's", max_length=8
     )
@@ -102,6 +112,9 @@ class S2CSettings(Group):
         if "replay_size" in changes and made.replay != "fifo":
             raise ValueError(f"replay_size does not apply to replay={made.replay}")
         return made
+
+    def replay_capacity(self, epoch_steps: int, total_steps: int = ALL_STATES) -> int:
+        return {"epoch": epoch_steps, "all": total_steps}.get(self.replay, self.replay_size)
 
     def unsuited_to_images(self) -> list[str]:
         """Those of these settings, as `name=value`, that S2C cannot have behind convolutions."""

@@ -44,7 +44,7 @@ class Settings(Group):
     env: str
     algo: str
     srpl: Flag
-    seed: Count = Field(ge=0)
+    seed: Count = Field(ge=0, lt=10**40)
 
     steps: Count = setting(
         10**7, PAPER, "Environment steps, rounded down to whole epochs", ge=1, le=10**10

@@ -20,7 +20,7 @@ from srpl.paper.documents import expanded
 from srpl.paper.series import Series, Target
 from srpl.paper.sweep import Sweep
 from srpl.paper.targets import TARGETS
-from srpl.runs.resolve import adjustable, resolve
+from srpl.runs.resolve import adjustable, effective, resolve
 from srpl.runs.store import SOURCES, RunStore
 from srpl.runs.user_code import PLUGINS
 
@@ -228,7 +228,8 @@ class Request:
         keys = set(adjustable(series.env, series.algo, series.srpl)) - (
             set(series.changes) - {"steps"}
         )
-        return {key: value for key, value in self._changes.items() if key in keys}
+        shared = {key: value for key, value in self._changes.items() if key in keys}
+        return effective(series.env, series.algo, series.srpl, shared, series.changes)
 
     def _items(self, key: str) -> list[str]:
         return as_list(self.config.get(key, ""))

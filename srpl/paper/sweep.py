@@ -18,7 +18,7 @@ from srpl.paper.pairing import VERSUS, pair_up
 from srpl.paper.series import Series, Target
 from srpl.paper.targets import TARGETS
 from srpl.plugins import load_plugin
-from srpl.runs.resolve import adjustable, canonical_changes
+from srpl.runs.resolve import adjustable, canonical_changes, effective
 
 KEYS = ("title", "plugins", "envs", "algos", "series", "seeds", "set", "vary", "compare", "against")
 TAKEN_NAMES = (*TARGETS, "verdicts", "effects", "seeds", "report")
@@ -71,10 +71,11 @@ class Sweep:
         if len(envs) * len(kinds) * prod(map(len, self.varied.values())) > MAX_SERIES:
             raise UserError(f"a sweep has at most {MAX_SERIES} combinations")
         cells = [replace(kind, env=env) for env in envs for kind in kinds]
+        made = [(cell, each) for cell in cells for each in _expand(cell, fixed, self.varied)]
         for key in (*fixed, *varied):
-            if not any(key in _open_keys(cell) for cell in cells):
+            if not any(key in each.changes.keys() - cell.changes.keys() for cell, each in made):
                 raise UserError(f"{key} applies to none of its runs")
-        series = tuple(each for cell in cells for each in _expand(cell, fixed, self.varied))
+        series = tuple({repr(each): each for _, each in made}.values())
         pairs = pair_up(series, _lines("compare", given["compare"]), show(given["against"]))
         stem = self.path.stem
         name = f"sweep-{stem}" if stem.lower() in TAKEN_NAMES else stem
@@ -136,9 +137,11 @@ def _expand(
 ) -> Iterator[Series]:
     """Settings that do not apply are left out, so no baseline is repeated for each s2c value."""
     keys = _open_keys(cell)
-    shared = {key: value for key, value in fixed.items() if key in keys} | dict(cell.changes)
+    shared = {key: value for key, value in fixed.items() if key in keys}
     own = {key: values for key, values in varied.items() if key in keys}
     for values in product(*own.values()):
         chosen = dict(zip(own, values, strict=True))
-        label = ", ".join([cell.name, *(f"{key}={value}" for key, value in chosen.items())])
-        yield replace(cell, changes=shared | chosen, label=label if chosen else cell.label)
+        kept = effective(cell.env, cell.algo, cell.srpl, shared | chosen, cell.changes)
+        named = [f"{key}={value}" for key, value in chosen.items() if key in kept]
+        label = ", ".join([cell.name, *named]) if named else cell.label
+        yield replace(cell, changes={**cell.changes, **kept}, label=label)

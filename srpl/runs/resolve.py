@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from srpl.agents.registry import ALGORITHMS, find_algorithm
 from srpl.config.identity import CODE_KEYS, implied_by_variant
 from srpl.config.origins import Origin, Presets
+from srpl.config.overruled import overruled
 from srpl.config.recipes import PRESETS, presets_named_in
 from srpl.config.s2c import S2C_VERSION
 from srpl.config.schema import ADDED_GROUPS, Declaration, Group, flatten
@@ -70,13 +71,37 @@ def resolve(
     env: str, algo: str, srpl: bool = False, seed: Any = 0, changes: Mapping[str, Any] | None = None
 ) -> Settings:
     """The paper's settings for a cell, with `changes` by dotted key. Raises UserError."""
+    settings, declared = _apply(env, algo, srpl, seed, changes or {})
+    check_together(settings, declared)
+    values = flatten(settings)
+    for key, cause in overruled(settings).items():
+        if key in declared and values[key] != declared[key].default:
+            raise UserError(f"{key} does not apply with {cause}")
+    return settings.model_copy(update={"steps": settings.epochs * settings.steps_per_epoch})
+
+
+def effective(
+    env: str, algo: str, srpl: bool, shared: Mapping[str, Any], own: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Of the changes that several runs share, those that this run's other settings leave a use."""
+    idle = overruled(_apply(env, algo, srpl, 0, {**own, **shared})[0]) if shared else {}
+    # A size meant for many runs must not change the kind of replay that one of them is named for.
+    if "s2c.replay" in presets_named_in(own) and not shared.keys() & {"s2c.replay", "s2c.variant"}:
+        idle["s2c.replay_size"] = "its variant"
+    return {key: value for key, value in shared.items() if key not in idle}
+
+
+def _apply(
+    env: str, algo: str, srpl: bool, seed: Any, changes: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Declaration]]:
+    """Settings that are each valid, and what they were before the changes."""
     env, algo = find_task(env).name, find_algorithm(algo).name
     if ALGORITHMS[algo].discrete != TASKS[env].discrete:
         suitable = [
             name for name, spec in ALGORITHMS.items() if spec.discrete == TASKS[env].discrete
         ]
         raise UserError(f"{algo} cannot act in {env}; choose from {', '.join(suitable)}")
-    changed = canonical_changes((changes or {}).items())
+    changed = canonical_changes(changes.items())
     declared, allowed = defaults(env, algo, srpl, changed), adjustable(env, algo, srpl)
     for key, value in changed.items():
         if key not in allowed:
@@ -85,11 +110,7 @@ def resolve(
         if value is None:
             raise UserError(f"{key} needs a value")
     values = {key: each.default for key, each in declared.items()} | changed
-    settings = from_flat({"env": env, "algo": algo, "srpl": srpl, "seed": seed, **values})
-    if settings.s2c and settings.s2c.replay != "fifo" and "s2c.replay_size" in changed:
-        raise UserError(f"s2c.replay_size does not apply to s2c.replay={settings.s2c.replay}")
-    check_together(settings, declared)
-    return settings.model_copy(update={"steps": settings.epochs * settings.steps_per_epoch})
+    return from_flat({"env": env, "algo": algo, "srpl": srpl, "seed": seed, **values}), declared
 
 
 def from_flat(values: Mapping[str, Any]) -> Settings:

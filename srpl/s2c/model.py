@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from srpl.config.s2c import S2CSettings
+from srpl.config.s2c import ALL_STATES, S2CSettings
 from srpl.config.settings import Settings
 from srpl.core.arrays import Arrays, gather_arrays
 from srpl.envs.base import Observation
@@ -17,14 +17,10 @@ from srpl.nets.replay import Replay
 from srpl.s2c.calibration import frequency_loss
 from srpl.s2c.features import FeatureSource
 from srpl.s2c.labels import DROPPED, LABELS, classes_of
+from srpl.s2c.lidar import LidarByKind
 from srpl.s2c.outputs import OUTPUTS
 
-ALL_STATES = 10**7  # the paper's longest run; pages are claimed only as they fill
-STEPS_AT_ONCE = 200  # bounds the memory that a long update's drawn rows take
-
-
-def replay_capacity(settings: S2CSettings, epoch_steps: int, total_steps: int = ALL_STATES) -> int:
-    return {"epoch": epoch_steps, "all": total_steps}.get(settings.replay, settings.replay_size)
+ROWS_AT_ONCE = 10**6  # bounds the memory that a long update's draws take
 
 
 class S2C(FeatureSource):
@@ -42,6 +38,8 @@ class S2C(FeatureSource):
         total_steps: int = ALL_STATES,
     ) -> None:
         self.settings, self._output = settings, OUTPUTS[settings.output]
+        self._by_kind = LidarByKind() if settings.by_kind else None
+        observation_size += self._by_kind.size if self._by_kind else 0
         classes = LABELS[settings.labels].count(settings)
         sizes = [observation_size, *(settings.hidden_sizes or hidden_sizes), classes]
         self.size = self._output.size(sizes)
@@ -52,7 +50,7 @@ class S2C(FeatureSource):
         self.normaliser: Normaliser | None = None  # its own, if the policy's will not do
         self._standardiser = Normaliser(self.size) if settings.standardise else None
         self.fitter = self._new_fitter(architecture)
-        capacity = replay_capacity(settings, epoch_steps, total_steps)
+        capacity = settings.replay_capacity(epoch_steps, total_steps)
         self.replay = Replay(capacity, states=(observation_size,), classes=())
         self._steps_since_update = np.zeros(1, np.int64)
         self._warm_up_left = np.array([settings.warm_up])
@@ -83,10 +81,13 @@ class S2C(FeatureSource):
         return s2c
 
     def read(self, observation: Observation, observed: np.ndarray, learn: bool) -> np.ndarray:
-        if not self.normaliser:
-            return observed
-        vector = self.normaliser(observation.vector, learn and self.learning)
-        return np.hstack([vector, observed[:, vector.shape[1] :]])
+        if self.normaliser:
+            vector = self.normaliser(observation.vector, learn and self.learning)
+            observed = np.hstack([vector, observed[:, vector.shape[1] :]])
+        if self._by_kind:
+            by_kind = self._by_kind(observation.vector, learn and not self.frozen)
+            observed = np.hstack([observed, by_kind])
+        return observed
 
     def forecast(self, inputs: np.ndarray) -> np.ndarray:
         """Each class's probability, whatever the policy is given."""
@@ -132,8 +133,9 @@ class S2C(FeatureSource):
             return
         left = due * settings.gradient_steps + self._warm_up_left.item()
         self._warm_up_left[0] = 0
-        for done in range(0, left, STEPS_AT_ONCE):
-            order = self._draw(min(STEPS_AT_ONCE, left - done) * settings.batch_size, rng)
+        at_once = ROWS_AT_ONCE // settings.batch_size
+        for done in range(0, left, at_once):
+            order = self._draw(min(at_once, left - done) * settings.batch_size, rng)
             self.fitter.fit(
                 self.replay["states"], self.replay["classes"], order, settings.batch_size
             )
@@ -169,7 +171,11 @@ class S2C(FeatureSource):
     def weights(self) -> Arrays:
         # Transfer takes everything whose name starts with "s2c.".
         factors = self.fitter if isinstance(self.fitter, AffineFitter) else None
-        parts = {"s2c.affine": factors, "s2c.standardiser": self._standardiser}
+        parts = {
+            "s2c.affine": factors,
+            "s2c.standardiser": self._standardiser,
+            "s2c.by_kind": self._by_kind,
+        }
         return gather_arrays(s2c=self.network, s2c_normaliser=self.normaliser, **parts)
 
     def arrays(self) -> Arrays:

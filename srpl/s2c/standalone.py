@@ -11,7 +11,7 @@ from srpl.config.recipes import presets_named_in
 from srpl.config.s2c import LOOP_KEYS, S2CSettings
 from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.s2c.labels import LABELS
-from srpl.s2c.model import S2C, replay_capacity
+from srpl.s2c.model import S2C
 from srpl.s2c.spaces import Layout
 
 IMAGES_AT_ONCE = 1024
@@ -66,7 +66,7 @@ def build_s2c(
     relu: bool = False,
 ) -> tuple[S2C, Architecture]:
     size, shape = layout.vector_size, layout.image_shape
-    capacity = replay_capacity(settings, epoch_steps)
+    capacity = settings.replay_capacity(epoch_steps)
     try:
         if not shape:
             return S2C(size, hidden_sizes, settings, rng, epoch_steps, relu), PERCEPTRON

@@ -13,6 +13,7 @@ import scipy.linalg  # noqa: F401  Numba multiplies with SciPy's BLAS; it must l
 from threadpoolctl import threadpool_limits
 
 from srpl.agents.registry import ALGORITHMS
+from srpl.config.overruled import overruled
 from srpl.config.schema import flatten
 from srpl.config.settings import Settings
 from srpl.config.values import show
@@ -150,8 +151,10 @@ def _explaining_memory(settings: Settings) -> Iterator[None]:
     try:
         yield
     except MemoryError as error:
-        values = flatten(settings)
-        sizes = ", ".join(f"{key}={show(values[key])}" for key in MEMORY_KEYS if key in values)
+        values, idle = flatten(settings), overruled(settings)
+        keys = [key for key in MEMORY_KEYS if key in values and key not in idle]
+        keys += ["steps"] * (values.get("s2c.replay") == "all")
+        sizes = ", ".join(f"{key}={show(values[key])}" for key in keys)
         raise UserError(f"out of memory ({error}); allow more, or lower one of {sizes}") from None
 
 
