@@ -45,7 +45,7 @@ class TaskEnv(gymnasium.Env):
         info = {"cost": float(step.costs[0]), "success": bool(step.successes[0])}
         return self._copies.observe(0), float(step.rewards[0]), terminated, False, info
 
-    def render(self) -> np.ndarray | None:  # type: ignore[override]
+    def render(self) -> np.ndarray | None:
         return self._copies.frame(0) if self.render_mode else None
 
     def close(self) -> None:
