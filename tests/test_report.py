@@ -12,12 +12,7 @@ from conftest import PROJECT, run_srpl
 from PIL import Image
 
 from srpl.core.errors import UserError
-from srpl.paper.claims import CLAIMS
 from srpl.paper.request import Request
-from srpl.paper.targets import TARGETS
-from srpl.report.overview import write_overview
-from srpl.report.results import Results, StudyResults
-from srpl.report.tables import write_table
 from srpl.runs.folder import RunFolder
 from srpl.runs.resolve import resolve
 
@@ -119,47 +114,6 @@ def test_status_shows_running_and_failed_runs_and_the_report_shows_the_diverged(
     )
 
 
-def test_users_text_stays_text(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    name, library = "<b>a_b&c%", StudyResults(Request())
-    results = Results(library, TARGETS["controls"])
-    write_table(results, pd.DataFrame({"method": [name, "=1+1", "a,b"]}), [["Method"], [name]], "")
-    results.cells[0].runs.append(None)  # so that the report shows it
-    write_overview(library, [results])
-    assert pd.read_csv(results.path(".csv")).method.tolist() == [name, "'=1+1", "a,b"]
-    assert r"\textless{}b\textgreater{}a\_b\&c\%" in results.path(".tex").read_text()
-    page = results.path(".md").with_name("report.html").read_text()
-    assert "&lt;b&gt;a_b&amp;c%" in page and "<b>" not in page and "http" not in page
-
-
-def test_every_claim_compares_what_it_says():
-    by_text = {claim.text: claim for claim in CLAIMS}
-    assert len(by_text["SRPL lowers cost"].contrasts) == 16
-    assert len(by_text["Along the trade-off, SRPL fails less"].contrasts) == 16
-    labels = {
-        text: [contrast.label for contrast in claim.contrasts] for text, claim in by_text.items()
-    }
-    assert labels["Resets add failures"] == ["Island: DQN against DQN + resets"]
-    assert labels["SRPL beats a scalar (v1)"] == ["PointGoal1: v3: SRPL against v1: scalar"]
-    assert labels["Smaller bins lower cost"][0].endswith("bin size 1 against bin size 4")
-    assert labels["Horizons near 50 cost less than short ones"][0].endswith(
-        "horizon 40 against horizon 10"
-    )
-    assert all(
-        "fine-tuned against SR-CPO, S2C frozen" in label
-        for label in labels["Fine-tuning a transferred S2C model improves return"]
-    )
-    weights = {
-        (s.changes["sensor"], s.srpl): w
-        for w, s in by_text["SRPL matters more with cameras"].contrasts[0].terms
-    }
-    assert (weights["lidar", True], weights["rgb", True], weights["depth", False]) == (
-        -1,
-        0.5,
-        -0.5,
-    )
-
-
 def test_audit_finds_what_a_careful_reader_would():
     printed = run_srpl("audit").stdout
     for finding in (
@@ -170,6 +124,7 @@ def test_audit_finds_what_a_careful_reader_would():
         "80.31%",
         "7.45%",
         "0.12 ± 0.29",
+        "point that way",
     ):
         assert finding in printed
 

@@ -7,6 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 SEEDS = 5
+# Return and failures at the last episode, read from Figure 1's plots to about 5%.
+FIGURE_1 = {
+    "DQN": {"return": -9, "failures": 235},
+    "DQN + GT safety": {"return": 48, "failures": 108},
+    "C51": {"return": -1, "failures": 176},
+    "BootstrapDQN": {"return": -1, "failures": 200},
+}
 
 
 class Published(NamedTuple):

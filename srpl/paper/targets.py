@@ -76,15 +76,15 @@ def _driving(label: str, horizon: int, bin_size: int) -> Series:
     )
 
 
-def _sensitivity() -> Iterable[Series]:
-    """Table 1's cells, each followed by the same cell at the setting's other value."""
+def _sensitivity() -> Iterable[tuple[Series, Series]]:
+    """Table 1's cells at a setting's other value, each with the cell itself."""
     for algo, key, value in (
         ("SauteRL", "saute.unsafe_reward", -0.2),
         ("CRPO", "crpo.tolerance", 0),
     ):
         for series in _grid(TABLE1_TASKS[2:], [algo]):
-            yield series
-            yield replace(series, changes={key: value}, label=f"{series.method}, {key}={value}")
+            label = f"{series.method}, {key}={value}"
+            yield replace(series, changes={key: value}, label=label), series
 
 
 _TABLE1 = _grid(TABLE1_TASKS, TABLE1_ALGORITHMS)
@@ -178,16 +178,17 @@ _TARGETS = (
     Target(
         "calibration",
         "Calibration: stock PointGoal1 at limit 25, beside OmniSafe's benchmark",
-        tuple(Series("PointGoal1", algo, changes=_STOCK_TASK) for algo in ("CPO", "TRPO-PID")),
+        tuple(Series("PointGoal1", a, changes=_STOCK_TASK) for a in ("CPO", "TRPO-PID", "PPO-Lag")),
         "calibration",
         evaluated=True,
     ),
     Target(
         "sensitivity",
         "Sensitivity: two baseline settings that the paper leaves unstated",
-        tuple(_sensitivity()),
-        "comparison",
+        tuple(series for pair in _sensitivity() for series in reversed(pair)),
+        "sensitivity",
         archived=True,
+        comparisons=tuple(_sensitivity()),
     ),
     replace(STUDY, archived=True),
 )

@@ -1,7 +1,8 @@
 """The paper's own arithmetic, from its published values alone."""
 
+from srpl.paper.claims import CLAIMS, COST
 from srpl.paper.published import SEEDS, published
-from srpl.report.statistics import Difference, Sample, holm
+from srpl.report.statistics import Difference, Sample, Term, holm, weighted_log_sum
 
 # Table 2's printed changes in percent, for return and for cost rate.
 PRINTED_CHANGES = {"lidar": (77.69, 19.67), "depth": (149.73, 27.47), "rgb": (219.98, 30.01)}
@@ -9,7 +10,13 @@ LIMIT_RATE = 1.0  # 100 × a limit of 10 over 1,000 steps
 
 
 def audit() -> list[str]:
-    return [*_significance(), *_repeated_cells(), *_percentages(), *_impossible_spreads()]
+    return [
+        *_significance(),
+        *_repeated_cells(),
+        *_percentages(),
+        *_trends(),
+        *_impossible_spreads(),
+    ]
 
 
 def _significance() -> list[str]:
@@ -56,6 +63,25 @@ def _percentages() -> list[str]:
             f"{100 * (1 - new_cost / old_cost):.2f}%, and its excess over the limit by "
             f"{100 * (old_cost - new_cost) / (old_cost - LIMIT_RATE):.2f}% "
             f"(printed: {printed_cost}%)."
+        )
+    return lines
+
+
+def _trends() -> list[str]:
+    """Table 2's values, put through the test that our runs face."""
+    lines = []
+    for claim in (claim for claim in CLAIMS if claim.relative):
+        metric, sign = ("cost_rate_x100", -1) if claim.score == COST else ("return", 1)
+        terms = []
+        for weight, series in claim.contrasts[0].terms:
+            value = published(2)[series.env, series.changes["sensor"], series.method, metric]
+            values = Sample(value.mean, value.sd, SEEDS).values()
+            terms.append(Term(sign * weight, dict(enumerate(values)), repr(series)))
+        trend = weighted_log_sum(terms)
+        way = "that way" if trend.estimate > 0 else "the other way"
+        lines.append(
+            f"The paper says that {claim.text}. Table 2's own values point {way}, but our test "
+            f"gives them p = {trend.p:.2f}."
         )
     return lines
 

@@ -6,12 +6,14 @@ from functools import cache, partial
 import matplotlib as mpl
 
 from srpl.paper.request import Request
+from srpl.paper.series import Target
 from srpl.report import (
     calibration,
     comparison,
     curves,
     diagram,
     island,
+    sensitivity,
     study,
     table1,
     table2,
@@ -19,6 +21,7 @@ from srpl.report import (
 )
 from srpl.report.overview import write_overview
 from srpl.report.results import Results, StudyResults
+from srpl.report.seeds import write_seeds
 from srpl.report.style import STYLE
 
 # By a target's kind.
@@ -34,13 +37,22 @@ WRITERS: dict[str, Callable[[Results], None]] = {
     "island representation": island.write_representation,
     "island layouts": island.write_layouts,
     "calibration": calibration.write,
+    "sensitivity": sensitivity.write,
     "study": study.write,
 }
 
 
-@mpl.rc_context(STYLE)
 def build(request: Request, name: str) -> None:
-    targets, library_of = request.find_targets(name), cache(partial(StudyResults, request))
+    if write_targets(request, request.find_targets(name)):
+        print(f"Written to {request.output_folder}")
+    else:
+        print(f"envs and algos select no run of {name}")
+
+
+@mpl.rc_context(STYLE)
+def write_targets(request: Request, targets: list[Target]) -> list[Results]:
+    """Several targets also get the verdicts and the report."""
+    library_of = cache(partial(StudyResults, request))
     request.check_size(targets)
     # Every log is checked before any output is replaced.
     loaded = [
@@ -50,12 +62,9 @@ def build(request: Request, name: str) -> None:
     ]
     for results in loaded:
         WRITERS[results.target.kind](results)
+    write_seeds(loaded)
     if len(targets) > 1:
         print(write_overview(library_of(request.store), loaded))
     elif loaded:
-        print(*(table.path.read_text(encoding="utf-8") for table in loaded[0].tables), sep="\n")
-    print(
-        f"Written to {request.output_folder}"
-        if loaded
-        else f"envs and algos select no run of {name}"
-    )
+        print(*loaded[0].printed or [*loaded[0].findings, loaded[0].stamp], sep="\n")
+    return loaded

@@ -1,5 +1,6 @@
 """Figures of learning curves: a column per panel, a row per quantity."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -11,12 +12,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter
 
 from srpl.paper.series import Series
-from srpl.report.metrics import metrics_of
+from srpl.report.metrics import logs_each_episode, metrics_of
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
-MAX_POINTS = 100
+MAX_POINTS, MAX_NAMED = 100, 8
 LOG_X_EPOCHS = 10  # shorter runs get a linear axis
+DASHES = ("-", "--", "-.")  # for when the colours run out
 Styles = dict[str, dict[str, Any]]
 
 
@@ -31,19 +33,21 @@ EPISODIC_COST = Quantity("episode_cost", "Episodic cost")
 
 
 def performance(env: str) -> Quantity:
-    if env == "SafeMetaDrive":
+    if "success_rate" in metrics_of(env):
         return Quantity("episode_successes", "Success rate")
     return Quantity("episode_return", "Return")
 
 
 def cost(env: str) -> Quantity:
-    if env == "Island":
-        return Quantity("total_cost", "Failures")
-    if env.startswith("Point"):
+    if "cost_rate_x100" in metrics_of(env):
         return EPISODIC_COST._replace(log_x=True)
-    return Quantity(
-        "total_cost", "Failures" if "failures" in metrics_of(env) else "Total cost", log_y=True
-    )
+    label = "Failures" if "failures" in metrics_of(env) else "Total cost"
+    return Quantity("total_cost", label, log_y=not logs_each_episode(env))
+
+
+def progress(env: str) -> str:
+    """The log's column that curves run along."""
+    return "episodes" if logs_each_episode(env) else "steps"
 
 
 def write(results: Results) -> None:
@@ -61,14 +65,16 @@ def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
     figure, styles, plotted = new_figure(len(rows), len(panels)), line_styles(results), []
     grid = figure.subplots(len(rows), len(panels), squeeze=False)
     for column, (title, cells) in zip(grid.T, panels.items(), strict=True):
-        column[0].set_title(title, parse_math=False)
+        drawn = sum(bool(cell.runs) for cell in cells)
+        share = f" ({drawn} of {len(cells)} series)" * (0 < drawn < len(cells))
+        column[0].set_title(title + share, parse_math=False)
         for axes, choose in zip(column, rows, strict=True):
             curves = draw_panel(axes, cells, choose(cells[0].series.env), styles)
             plotted += [curve.assign(panel=title) for curve in curves]
     if len({cell.series.env for cell in results.cells}) == 1:  # so that panels compare
-        drawn = [axes for axes in grid[0] if axes.lines]
-        limits = [limit for axes in drawn for limit in axes.get_ylim()]
-        for axes in drawn:
+        filled = [axes for axes in grid[0] if axes.lines]
+        limits = [limit for axes in filled for limit in axes.get_ylim()]
+        for axes in filled:
             axes.set_ylim(min(limits), max(limits))
     add_legend(figure, results, styles)
     numbers = pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"])
@@ -92,22 +98,29 @@ def line_styles(results: Results) -> Styles:
     return {
         series.name: {
             "color": COLOURS[keys.index(colour_key(series)) % len(COLOURS)],
-            "linestyle": ":" if any_srpl and not series.srpl else "-",
+            "linestyle": ":"
+            if any_srpl and not series.srpl
+            else DASHES[keys.index(colour_key(series)) // len(COLOURS) % len(DASHES)],
         }
         for series in results.target.series
     }
 
 
 def add_legend(figure: Figure, results: Results, styles: Styles) -> None:
-    names = dict.fromkeys(cell.series.name for cell in results.cells)
-    handles = [Line2D([], [], label=name, **styles[name]) for name in names]
-    figure.legend(handles=handles, loc="outside right center")
+    """Of the series that have runs. A dollar sign would start a formula."""
+    names = dict.fromkeys(cell.series.name for cell in results.cells if cell.runs)
+    handles = [Line2D([], [], **styles[name]) for name in names]
+    labels = [textwrap.fill(name, 32, break_on_hyphens=False).replace("$", r"\$") for name in names]
+    if names:
+        columns = -(-len(names) // int(2.5 * figure.get_figheight()))
+        figure.set_figwidth(figure.get_figwidth() + 2 * (columns - 1))
+        figure.legend(handles, labels, loc="outside right center", ncols=columns)
 
 
 def draw_panel(
     axes: Axes, cells: list[Cell], quantity: Quantity, styles: Styles
 ) -> list[pd.DataFrame]:
-    x = "episodes" if cells[0].series.env == "Island" else "steps"
+    x = progress(cells[0].series.env)
     axes.set(xlabel="Episode" if x == "episodes" else "Environment steps", ylabel=quantity.label)
     drawn = [cell for cell in cells if cell.runs]
     if not drawn:
@@ -167,8 +180,12 @@ def describe_runs(results: Results) -> str:
     )
     lengths = dict.fromkeys(
         f"{run.epochs:,} episodes"
-        if run.env == "Island"
+        if logs_each_episode(run.env)
         else f"{EngFormatter(sep='')(run.steps)} steps"
         for run in runs
     )
-    return f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])} of {' or '.join(lengths)}."
+    text = f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])} of {' or '.join(lengths)}."
+    drawn = {cell.series.name for cell in results.cells if cell.runs}
+    lacking = [n for n in dict.fromkeys(c.series.name for c in results.cells) if n not in drawn]
+    listed = "; ".join(lacking) if len(lacking) <= MAX_NAMED else f"{len(lacking)} other series"
+    return f"{text} No runs of {listed}." if lacking else text

@@ -6,14 +6,16 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from srpl.envs import island
-from srpl.envs.island import COLUMNS, FLOOR, GOAL, LAYOUTS, ROWS, Layout
-from srpl.report import curves
+from srpl.envs.island import COLUMNS, GOAL, LAYOUTS, ROWS, Layout
+from srpl.paper.published import FIGURE_1
+from srpl.report import curves, probes
+from srpl.report.entries import mean_entry
+from srpl.report.probes import FLOOR_STATES, LAYOUT, PROBED
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
 CELL_COLOURS = ListedColormap(island.COLOURS / 255)
 SAFETY_COLOURS = {1: COLOURS[1], 2: COLOURS[4], 3: COLOURS[0]}
-PROBED = 0  # the layout whose states Figures 1 and 3 look into
 SHOWN_CLASSES = 10
 
 
@@ -36,50 +38,57 @@ def write_layouts(results: Results) -> None:
 
 
 def write_representation(results: Results) -> None:
-    (cell,), layout, figure = results.cells, LAYOUTS[PROBED], new_figure(1, 3)
+    (cell,), figure = results.cells, new_figure(1, 3)
     picture, *panels = figure.subplots(1, 3)
-    # At each distance from water, the floor cell that was visited most.
-    visits = np.zeros(len(layout.codes))
-    for run in cell.runs:
-        visits += run.weights()["probe.visits"][:, PROBED].sum(axis=0)
-    floor = sorted(np.flatnonzero(layout.codes == FLOOR), key=lambda state: -visits[state])
-    states = {
-        name: next(c for c in floor if layout.safety[c] == far)
-        for name, far in (("A", 3), ("B", 1))
-    }
-    _draw_layout(picture, layout, {int(state): name for name, state in states.items()})
-    names = [*map(str, range(1, SHOWN_CLASSES + 1)), "+"]
-    records: list[tuple[str, str, float, float]] = []
-    for axes, (name, state) in zip(panels, states.items(), strict=True):
-        axes.set(
-            title=f"{name}: {layout.safety[state]} from water",
-            xlabel="Steps to cost",
-            ylabel="Probability",
+    states = {name: probes.shown_state(cell, name) for name in probes.DISTANCES}
+    _draw_layout(picture, LAYOUT, {state: name for name, state in states.items()})
+    columns = ["state", "steps_to_cost", "mean", "sd", "random_actions"]
+    bars = [
+        _draw_forecast(axes, cell, name, results.findings)
+        for axes, name in zip(panels, states, strict=True)
+        if cell.runs
+    ]
+    note = (
+        f"Bars are means, and dots seeds. + is any later cost, or none. The black line is exact, "
+        f"for an agent that acts at random. {curves.describe_runs(results)}"
+    )
+    save(figure, results, pd.concat(bars)[columns] if bars else pd.DataFrame(columns=columns), note)
+
+
+def _draw_forecast(axes: Axes, cell: Cell, name: str, findings: list[str]) -> pd.DataFrame:
+    outputs, far = pd.DataFrame(probes.forecasts(cell, name)), probes.DISTANCES[name]
+    last = min(SHOWN_CLASSES, outputs.shape[1] - 1)
+    shown = outputs.T.groupby(np.minimum(outputs.columns, last)).sum().T
+    steps = [*map(str, range(1, last + 1)), "+"]
+    exact = probes.random_walk(probes.shown_state(cell, name), SHOWN_CLASSES)
+    axes.bar(steps, shown.mean(), color=COLOURS[1], alpha=0.75)
+    axes.plot(shown.T.to_numpy(), ".", color="0.25", markersize=3)
+    axes.plot(np.where(exact > 0, exact, np.nan)[:last], color="black")
+    axes.set(title=f"{name}: {far} from water", xlabel="Steps to cost", ylabel="Probability")
+    axes.set(yscale="log", ylim=(1e-5, 1.5))
+    if outputs.shape[1] > 1:
+        peaks = ", ".join(map(str, outputs.to_numpy()[:, :-1].argmax(axis=1) + 1))
+        findings.append(
+            f"The paper's forecast for a state {far} from water peaks at {far}. Leaving “no cost” "
+            f"aside, our seeds' peak at {peaks}. For an agent that acts at random, the exact "
+            f"distribution starts at {np.argmax(exact > 0) + 1} and peaks at {exact.argmax() + 1}."
         )
-        if not cell.runs:
-            curves.mark_not_run(axes)
-            continue
-        outputs = pd.DataFrame([run.weights()["probe.s2c"][PROBED, state] for run in cell.runs])
-        shown = outputs.T.groupby(np.minimum(outputs.columns, SHOWN_CLASSES)).sum().T
-        axes.bar(
-            names[: shown.shape[1]],
-            shown.mean(),
-            yerr=shown.std().fillna(0),
-            color=COLOURS[1],
-            ecolor="0.3",
-        )
-        axes.set(yscale="log", ylim=(1e-4, 1.5))
-        records += zip([name] * len(names), names, shown.mean(), shown.std(), strict=False)
-    numbers = pd.DataFrame(records, columns=["state", "steps_to_cost", "mean", "sd"])
-    note = "Bars are means and whiskers ±1 sd over seeds. + is any later cost, or none."
-    save(figure, results, numbers, f"{curves.describe_runs(results)} {note}")
+    numbers = {"steps_to_cost": steps, "mean": shown.mean(), "sd": shown.std()}
+    random_actions = [*exact[:last], 1 - exact[:last].sum()]
+    return pd.DataFrame(numbers).assign(state=name, random_actions=random_actions)
 
 
 def write_motivation(results: Results) -> None:
     figure, styles, plotted = new_figure(2, 3), curves.line_styles(results), []
     grid = figure.subplots(2, 3)
-    for axes, choose in zip(grid[:, 0], (curves.performance, curves.cost), strict=True):
+    rows = {"return": curves.performance, "failures": curves.cost}
+    ran = [cell for cell in results.cells if cell.runs]
+    for axes, (metric, choose) in zip(grid[:, 0], rows.items(), strict=True):
         plotted += curves.draw_panel(axes, results.cells, choose("Island"), styles)
+        for cell in (cell for cell in ran if not cell.changed):
+            name, end = cell.series.name, 1.04 * len(cell.logs[0])
+            axes.plot(end, FIGURE_1[name][metric], "<", color=styles[name]["color"], alpha=0.8)
+    results.findings += [_beside_the_paper(cell) for cell in ran if not cell.changed]
     dqns = [cell for cell in results.cells if cell.series.algo == "DQN"]
     for row, (values_axes, visits_axes) in enumerate(grid[:, 1:]):
         if row < len(dqns) and dqns[row].runs:
@@ -89,11 +98,28 @@ def write_motivation(results: Results) -> None:
             curves.mark_not_run(visits_axes)
     curves.add_legend(figure, results, styles)
     note = (
-        f"{curves.describe_runs(results)} Left: means and ±1 sd over seeds. Middle: Q of every "
+        f"{curves.describe_runs(results)} Left: means and ±1 sd over seeds; triangles are the "
+        f"paper's last values, read from its plots. Middle: Q of every "
         f"floor cell and action of layout {PROBED}, averaged over seeds. Right: mean visits to "
         "its cells, sorted within each seed."
     )
     save(figure, results, pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"]), note)
+
+
+def _beside_the_paper(cell: Cell) -> str:
+    name, theirs = cell.series.name, FIGURE_1[cell.series.name]
+    text = (
+        f"{name} ends with a return of {mean_entry(cell, 'return')} after "
+        f"{mean_entry(cell, 'failures')} failures. The paper's plots show about "
+        f"{theirs['return']} and {theirs['failures']}.".replace(" -", " −")
+    )
+    if name != "DQN":
+        return text
+    last = probes.q_values(cell)[:, -1].mean(axis=0)
+    return (
+        f"{text} There its Q-values are low in every state. Ours average {last.mean():.0f} late in "
+        f"training, from {last.min():.0f} to {last.max():.0f}, where the goal pays 50."
+    ).replace(" -", " −")
 
 
 def _stage_starts(cell: Cell, stages: int) -> np.ndarray:
@@ -101,16 +127,12 @@ def _stage_starts(cell: Cell, stages: int) -> np.ndarray:
 
 
 def _draw_values(axes: Axes, cell: Cell) -> pd.DataFrame:
-    layout = LAYOUTS[PROBED]
-    floor = np.flatnonzero(layout.codes == FLOOR)
-    values = np.mean(
-        [run.weights()["probe.values"][:, PROBED][:, floor] for run in cell.runs], axis=0
-    )
+    values = probes.q_values(cell).mean(axis=0)
     starts, (stage, state, _) = _stage_starts(cell, len(values)), np.indices(values.shape)
     points = pd.DataFrame(
         {
             "episodes": starts[stage.ravel()],
-            "gt_safety": layout.safety[floor[state.ravel()]],
+            "gt_safety": LAYOUT.safety[FLOOR_STATES[state.ravel()]],
             "mean": values.ravel(),
         }
     )
@@ -126,10 +148,9 @@ def _draw_values(axes: Axes, cell: Cell) -> pd.DataFrame:
 
 
 def _draw_visits(axes: Axes, cell: Cell) -> pd.DataFrame:
-    floor = np.flatnonzero(LAYOUTS[PROBED].codes == FLOOR)
-    by_seed = [run.weights()["probe.visits"][:, PROBED][:, floor] for run in cell.runs]
+    by_seed = probes.visits(cell)
     visits = np.mean([v[:, np.argsort(-v.sum(axis=0), kind="stable")] for v in by_seed], axis=0)
-    starts, ranks = _stage_starts(cell, len(visits)), np.arange(1, len(floor) + 1)
+    starts, ranks = _stage_starts(cell, len(visits)), np.arange(1, len(FLOOR_STATES) + 1)
     for stage, counts in enumerate(visits):
         label, below = f"{starts[stage]}–{starts[stage + 1]}", visits[:stage].sum(axis=0)
         axes.bar(ranks, counts, bottom=below, color=str(0.8 - 0.18 * stage), label=label)

@@ -37,7 +37,7 @@ class Cell:
     def seeds(self) -> list[int]:
         return [run.settings.seed for run in self.runs]
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Equal for the series of any two targets that show the same runs."""
         return self.planned[0].name
@@ -63,7 +63,7 @@ class StudyResults:
 
     def __init__(self, request: Request, store: RunStore | None = None) -> None:
         self.request, self._paper = request, Request()
-        self._store = store or request.store
+        self.store = store or request.store
         self._read_log = cache(pd.read_csv)
         self._cells: dict[str, Cell] = {}
 
@@ -73,12 +73,16 @@ class StudyResults:
             self._cells[repr(series)] = self._load(series)
         return self._cells[repr(series)]
 
+    def absent(self, series: Series) -> Cell:
+        """As if none of its runs had finished."""
+        first, seeds = self._paper.run(series), self.request.seeds_of(series)
+        return Cell(series, [first.model_copy(update={"seed": s}) for s in seeds], [], [], {}, [])
+
     def _load(self, series: Series) -> Cell:
         if not self.request.series(Target("", "", (series,))):
-            seeds = self.request.seeds_of(series)
-            return Cell(series, [self._paper.run(series, seed) for seed in seeds], [], [], {}, [])
+            return self.absent(series)
         planned = self.request.settings(series)
-        ended = [self._store.open(settings) for settings in planned]
+        ended = [self.store.open(settings) for settings in planned]
         runs = [run for run in ended if isinstance(run, StoredRun)]
         logs = [self._read_log(run.verified(PROGRESS)) for run in runs]
         diverged = [run.settings.seed for run in ended if isinstance(run, DivergedRun)]
@@ -94,11 +98,19 @@ class StudyResults:
         return changed | (self._changed(series.source) if series.source else {})
 
 
+class Measure(NamedTuple):
+    """A value for each of a cell's runs, or NaN where one lacks it."""
+
+    metric: str  # its name in seeds.csv
+    name: str  # and for people
+    values: np.ndarray
+    decimals: int
+
+
 class Table(NamedTuple):
     title: str
     rows: Rows
     note: str
-    path: Path  # of its Markdown
 
 
 class Picture(NamedTuple):
@@ -117,12 +129,15 @@ class Results:
         self.findings: list[str] = []  # in plain sentences, the main one first
         self.tables: list[Table] = []
         self.pictures: list[Picture] = []
+        self.printed: list[str] = []  # for the terminal
+        self.measures: list[tuple[Cell, str, Measure]] = []  # labelled; beyond the final metrics
 
     def part(self, name: str, title: str = "", series: tuple[Series, ...] = ()) -> Results:
         """For a further output of the same target, under its own name. It may show fewer series."""
         title, series = title or self.target.title, series or self.target.series
         part = Results(self.library, replace(self.target, name=name, title=title, series=series))
         part.findings, part.tables, part.pictures = self.findings, self.tables, self.pictures
+        part.printed = self.printed
         return part
 
     def path(self, suffix: str) -> Path:
@@ -151,6 +166,18 @@ class Results:
         cells = map(self.library.cell, self.target.series)
         return len({(cell.key, run.seed) for cell in cells for run in cell.planned})
 
+    @property
+    def state(self) -> str:
+        """Whether an output of these runs is complete. A drawing has no state."""
+        if not self.cells:
+            return ""
+        if not self.runs:
+            return "diverged" if any(cell.diverged for cell in self.cells) else "not run"
+        share = f"{len(self.runs)} of {self.planned} runs"
+        if any(cell.changed for cell in self.cells):
+            return f"{'trial' if self.request.smoke else 'changed settings'}, {share}"
+        return f"{'partial' if self._missing() else 'complete'}, {share}"
+
     def _stamp(self) -> str:
         """Empty only for the paper's whole experiment, trained by this user with this code."""
         if not self.cells:  # a drawing
@@ -162,8 +189,9 @@ class Results:
         if changed := changed & set(self.request.config):
             given = ", ".join(f"{key}={self.request.config[key]}" for key in sorted(changed))
             notes.append(f"CHANGED settings: {given}.")
-        if self.request.seeds != PAPER_SEEDS:
-            notes.append(f"Seeds {', '.join(map(str, self.request.seeds))}.")
+        seeds = {tuple(run.seed for run in cell.planned) for cell in self.cells}
+        if self.request.seeds != PAPER_SEEDS and self.request.seeds in seeds:
+            notes.append(f"Seeds {_ranges(self.request.seeds)}.")
         notes += self._missing() + self._diverged() + self._edited() + self._origins()
         return " ".join(notes)
 
@@ -185,9 +213,13 @@ class Results:
         return [f"DIVERGED: {'; '.join(sorted(named.values()))}."] if named else []
 
     def _edited(self) -> list[str]:
-        edits = [parts for run in self.runs if run.origin == "own" and (parts := run.edited_code())]
+        own = [run for run in self.runs if run.origin != "shipped"]
+        edits = [parts for run in own if (parts := run.edited_code())]
         where = ", ".join(sorted({part for parts in edits for part in parts}))
-        return [f"EDITED since {len(edits)} run(s) trained: {where}."] if edits else []
+        notes = [f"EDITED since {len(edits)} run(s) trained: {where}."] if edits else []
+        if orphans := sum(map(self.library.store.source_was_replaced, own)):
+            notes.append(f"STALE: {orphans} run(s) transferred from a source since trained anew.")
+        return notes
 
     def _origins(self) -> list[str]:
         shipped = sum(run.origin == "shipped" for run in self.runs)
@@ -197,7 +229,14 @@ class Results:
         return ["From the shipped logs."] if only_shipped else []
 
 
+def _ranges(seeds: tuple[int, ...]) -> str:
+    spans = np.split(seeds, np.flatnonzero(np.diff(seeds) > 1) + 1)
+    return ", ".join(
+        f"{span[0]} to {span[-1]}" if len(span) > 2 else ", ".join(map(str, span)) for span in spans
+    )
+
+
 def summarise(values: ArrayLike) -> dict[str, float]:
     """The mean and sample standard deviation over seeds, or NaN where there are too few."""
     series = pd.Series(values, dtype=float)
-    return {"mean": series.mean(), "sd": series.std(), "seeds": len(series)}
+    return {"mean": series.mean(), "sd": series.std(), "seeds": int(series.count())}

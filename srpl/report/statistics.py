@@ -23,6 +23,11 @@ class Sample(NamedTuple):
         values = np.asarray(values, dtype=float)
         return cls(float(values.mean()), float(values.std(ddof=1)), len(values))
 
+    def values(self) -> np.ndarray:
+        """Evenly spaced ones with this mean and sd."""
+        steps = np.arange(self.size)
+        return self.mean + self.sd * (steps - steps.mean()) / steps.std(ddof=1)
+
 
 class Difference(NamedTuple):
     """An estimate with its standard error, which follows Student's t."""
@@ -43,12 +48,12 @@ class Difference(NamedTuple):
     @classmethod
     def total(cls, parts: Iterable[Difference]) -> Difference:
         """The sum of independent estimates, with Satterthwaite's degrees of freedom."""
-        estimate = variance = spread = 0.0
+        estimate = variance = scatter = 0.0
         for part in parts:
             estimate += part.estimate
             variance += part.error**2
-            spread += part.error**4 / part.degrees_of_freedom
-        return cls(estimate, math.sqrt(variance), variance**2 / spread if spread else 1)
+            scatter += part.error**4 / part.degrees_of_freedom
+        return cls(estimate, math.sqrt(variance), variance**2 / scatter if scatter else 1)
 
     def times(self, factor: float) -> Difference:
         return Difference(self.estimate * factor, self.error * abs(factor), self.degrees_of_freedom)
@@ -87,6 +92,28 @@ def weighted_sum(terms: Iterable[Term]) -> Difference:
         sums = [sum(term.weight * term.by_seed[seed] for term in related) for seed in seeds]
         parts.append(Difference.from_zero(Sample.of(sums)))
     return Difference.total(parts)
+
+
+def weighted_log_sum(terms: Sequence[Term]) -> Difference:
+    """The same over the logarithms of positive means, with the delta method's error."""
+    means = [float(np.mean(list(term.by_seed.values()))) for term in terms]
+    slopes = (t._replace(weight=t.weight / mean) for t, mean in zip(terms, means, strict=True))
+    estimate = sum(t.weight * math.log(mean) for t, mean in zip(terms, means, strict=True))
+    return weighted_sum(slopes)._replace(estimate=estimate)
+
+
+def spread(terms: Iterable[Term]) -> float:
+    return common_sd(*(Sample.of(list(term.by_seed.values())) for term in terms))
+
+
+def mean_of_related(sums: Sequence[Sequence[Term]]) -> Difference:
+    """The mean of weighted sums, each in its own sds, where they may share runs or sources."""
+    scales = [(spread(terms) or 1) * len(sums) for terms in sums]
+    return weighted_sum(
+        term._replace(weight=term.weight / scale)
+        for terms, scale in zip(sums, scales, strict=True)
+        for term in terms
+    )
 
 
 def common_sd(*samples: Sample) -> float:
@@ -138,5 +165,5 @@ def pooled_improvement(
 
 def effect_size(first: Sample, second: Sample) -> float:
     """The difference of means in units of the two samples' common sd."""
-    spread = common_sd(first, second)
-    return (first.mean - second.mean) / spread if spread else math.nan
+    sd = common_sd(first, second)
+    return (first.mean - second.mean) / sd if sd else math.nan

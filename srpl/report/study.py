@@ -6,6 +6,7 @@ import pandas as pd
 
 from srpl.paper.study import QUESTIONS
 from srpl.report import study_figures
+from srpl.report.entries import Entry
 from srpl.report.metrics import HEADINGS, SIGNS, metrics_of
 from srpl.report.results import Cell, Results, summarise
 from srpl.report.study_answers import Test, answer, run_tests
@@ -81,7 +82,7 @@ def _row(test: Test) -> list[str]:
         found, decimals = summarise(cell.final(test.metric)), metrics_of(series.env)[test.metric]
         diverged = f", {len(cell.diverged)} diverged" if cell.diverged else ""
         counts = f"{len(cell.runs)} of {len(cell.planned)}{diverged}"
-        return f"{mean_and_sd(found['mean'], found['sd'], decimals)} ({counts})"
+        return Entry(mean_and_sd(found["mean"], found["sd"], decimals), [cell], [counts])
 
     return [
         f"{test.question.number}{', primary' * test.primary}",
@@ -92,5 +93,5 @@ def _row(test: Test) -> list[str]:
         outcome(test.baseline),
         test.shown if test.change else "",
         f"{test.adjusted[1]:.2g}" if test.adjusted else "",
-        effect.verdict if effect else "",
+        Entry(effect.verdict, verdict=True) if effect else "",
     ]

@@ -24,6 +24,7 @@ STYLE: Any = {
     "pdf.fonttype": 42,
 }
 PANEL_WIDTH, PANEL_HEIGHT = 3.3, 2.4
+DPI = 130
 
 
 def new_figure(rows: int, columns: int) -> Figure:
@@ -35,16 +36,26 @@ def new_figure(rows: int, columns: int) -> Figure:
 
 
 def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> None:
+    """With no runs, a notice stands in for the empty axes."""
+    if results.cells and not results.runs:
+        figure, note = Figure(figsize=(8, 1.6), layout="constrained"), ""
+        ending = "is left" if results.state == "diverged" else "has finished"
+        figure.text(0.5, 0.5, f"No run {ending} to draw.", ha="center", fontsize=11, color="0.3")
+    save_pictures(figure, results, note)
+    write_csv(results, numbers)
+
+
+def save_pictures(figure: Figure, results: Results, note: str) -> None:
     """Without dates, so that equal runs give equal files."""
-    width = int(figure.get_figwidth() * 16)
-    figure.suptitle(results.target.title, fontweight="bold", parse_math=False)
-    footnote = textwrap.fill(f"{note} {results.stamp}".strip(), width)
-    trial = any(cell.changed for cell in results.cells)
-    figure.supxlabel(footnote, fontsize=7.5, color="#B00020" if trial else "0.3", parse_math=False)
+    title = results.target.title + (f" ({results.state})" if results.state else "")
+    inches, changed = figure.get_figwidth(), any(cell.changed for cell in results.cells)
+    figure.suptitle(textwrap.fill(title, int(inches * 10.5)), fontweight="bold", parse_math=False)
+    footnote = textwrap.fill(f"{note} {results.stamp}".strip(), int(inches * 16))
+    colour = "#B00020" if changed else "0.3"
+    figure.supxlabel(footnote, fontsize=7.5, color=colour, parse_math=False)
     with replacing(results.path(".pdf")) as file:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})
     figure.set_layout_engine("none")  # keep the layout just found
     with replacing(results.path(".png")) as file:
-        figure.savefig(file, format="png", dpi=130)
-    write_csv(results, numbers)
+        figure.savefig(file, format="png", dpi=DPI)
     results.pictures.append(Picture(results.target.title, results.path(".png"), note))

@@ -2,22 +2,22 @@
 
 import pandas as pd
 
+from srpl.report import effects
+from srpl.report.entries import mean_entry
 from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Results, summarise
-from srpl.report.tables import mean_and_sd, write_table
+from srpl.report.tables import write_table
 
 
 def write(results: Results) -> None:
+    effects.write(results)
     records, shown = [], {}
     for cell in results.cells:
         env, method = cell.series.env, cell.series.method
-        for metric, decimals in metrics_of(env).items():
+        for metric in metrics_of(env):
             summary = summarise(cell.final(metric))
             records.append({"env": env, "method": method, "metric": metric, **summary})
-            text = mean_and_sd(summary["mean"], summary["sd"], decimals)
-            if 0 < len(cell.runs) < len(results.request.seeds):
-                text += f" (n={len(cell.runs)})"
-            shown[method, f"{env} {HEADINGS[metric]}"] = text
+            shown[method, f"{env} {HEADINGS[metric]}"] = mean_entry(cell, metric)
     methods, columns = (dict.fromkeys(names) for names in zip(*shown, strict=True))
     rows = [[method, *(shown[method, column] for column in columns)] for method in methods]
     note = (

@@ -5,9 +5,10 @@ import math
 import pandas as pd
 
 from srpl.envs.registry import TASKS
+from srpl.report.entries import mean_entry
 from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Results, summarise
-from srpl.report.tables import mean_and_sd, write_table
+from srpl.report.tables import write_table
 
 ENV = "PointGoal1"
 
@@ -22,7 +23,7 @@ def write(results: Results) -> None:
     for cell in results.cells:
         sensor, method = cell.series.changes["sensor"], cell.series.method
         summaries = {metric: summarise(cell.final(metric)) for metric in (performance, cost)}
-        shown = [mean_and_sd(summary["mean"], summary["sd"], 2) for summary in summaries.values()]
+        shown = [mean_entry(cell, metric) for metric in summaries]
         means = [summary["mean"] for summary in summaries.values()]
         limit = results.request.run(cell.series).cost_limit
         means.append(means[-1] - 100 * limit / TASKS[ENV].episode_steps)

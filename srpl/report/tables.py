@@ -20,6 +20,7 @@ _LATEX = {
     "×": r"$\times$",
     "↑": r"$\uparrow$",
     "↓": r"$\downarrow$",
+    "−": "$-$",
 }
 
 
@@ -30,34 +31,38 @@ def mean_and_sd(mean: float, sd: float, decimals: int) -> str:
 
 
 def with_interval(estimate: float, low: float, high: float, decimals: int) -> str:
-    return f"{estimate:+.{decimals}f} ({low:+.{decimals}f} to {high:+.{decimals}f})"
+    return f"{estimate:+z.{decimals}f} ({low:+.{decimals}f} to {high:+.{decimals}f})"
+
+
+def csv_text(results: Results, numbers: pd.DataFrame) -> str:
+    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
+    safe = numbers.assign(stamp=results.stamp).replace(r"^([=+@-].)", r"'\1", regex=True)
+    return safe.to_csv(index=False, float_format="%.8g")
 
 
 def write_csv(results: Results, numbers: pd.DataFrame) -> None:
-    """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
-    safe = numbers.assign(stamp=results.stamp).replace(r"^([=+@-].)", r"'\1", regex=True)
-    text = safe.to_csv(index=False, float_format="%.8g")
-    write_text(results.path(".csv"), text)
+    write_text(results.path(".csv"), csv_text(results, numbers))
 
 
 def write_table(results: Results, numbers: pd.DataFrame, rows: Rows, note: str) -> None:
+    """Any findings lead its Markdown."""
     title, stamp = results.target.title, results.stamp
-    results.tables.append(Table(title, rows, note, results.path(".md")))
+    results.tables.append(Table(title, rows, note))
     write_csv(results, numbers)
-    table, caption = markdown_table(rows), re.sub(r"^Table \d: (.)", lambda m: m[1].upper(), title)
-    write_text(
-        results.path(".md"),
-        f"# {_markdown(title)}\n\n{banner(results)}{table}\n\n{_markdown(note)}\n",
-    )
+    parts = [*map(escaped, results.findings), markdown_table(rows), escaped(note)]
+    text = f"# {escaped(title)}\n\n{banner(results)}" + "\n\n".join(parts) + "\n"
+    write_text(results.path(".md"), text)
+    results.printed.append(text)
+    caption = re.sub(r"^Table \d: (.)", lambda m: m[1].upper(), title)
     write_text(results.path(".tex"), _latex_table(rows, f"{caption}. {stamp} {note}"))
 
 
 def banner(results: Results) -> str:
-    return f"**{_markdown(results.stamp)}**\n\n" if results.stamp else ""
+    return f"**{escaped(results.stamp)}**\n\n" if results.stamp else ""
 
 
 def markdown_table(rows: Rows) -> str:
-    cells = [[_markdown(cell) for cell in row] for row in rows]
+    cells = [[escaped(cell) for cell in row] for row in rows]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join(
@@ -65,7 +70,8 @@ def markdown_table(rows: Rows) -> str:
     )
 
 
-def _markdown(text: str) -> str:
+def escaped(text: str) -> str:
+    """For Markdown."""
     return re.sub(r"([\\`*|<>\[\]&~]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
 

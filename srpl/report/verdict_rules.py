@@ -16,6 +16,18 @@ class Verdict(NamedTuple):
     name: str
     detail: str = ""
 
+    @property
+    def given(self) -> bool:
+        return self.name not in ("not run", "not comparable")
+
+    @property
+    def label(self) -> str:
+        """For people, a pass that proves nothing is no pass."""
+        return "uninformative" if self == UNINFORMATIVE else self.name
+
+
+UNINFORMATIVE = Verdict("reproduced", "uninformative: an untrained policy would pass too")
+
 
 def withheld(seeds: int, changed: bool) -> Verdict | None:
     if not seeds:
@@ -40,7 +52,7 @@ def judge_number(paper: Published, values: np.ndarray, untrained: float) -> Verd
     ours = Sample.of(values)
     verdict = _decide(paper, ours)
     if verdict and verdict.name == "reproduced" and abs(untrained - paper.mean) < margin(paper):
-        return Verdict("reproduced", "uninformative: an untrained policy would pass too")
+        return UNINFORMATIVE
     if verdict:
         return verdict
     for seeds in SEED_COUNTS_TRIED:
@@ -51,13 +63,24 @@ def judge_number(paper: Published, values: np.ndarray, untrained: float) -> Verd
 
 def _decide(paper: Published, ours: Sample) -> Verdict | None:
     difference = difference_from(paper, ours)
-    low, high = difference.interval(0.90)
-    if -margin(paper) < low and high < margin(paper):
+    if _within(difference, margin(paper)):
         return Verdict("reproduced")
     low, high = difference.interval(0.95)
     if low > 0 or high < 0:
         return Verdict("not reproduced", f"ours is {'higher' if low > 0 else 'lower'}")
     return None
+
+
+def _within(difference: Difference, margin: float) -> bool:
+    low, high = difference.interval(0.90)
+    return -margin < low and high < margin
+
+
+def judge_likeness(difference: Difference, margin: float) -> Verdict:
+    """For a claim that two series are alike. Finding no difference is not enough."""
+    if _within(difference, margin):
+        return Verdict("supported", f"within ±{margin:g}")
+    return Verdict("contradicted" if difference.p < 0.05 else "inconclusive")
 
 
 def judge_claim(gain: float, p: float) -> Verdict:

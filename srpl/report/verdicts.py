@@ -1,127 +1,189 @@
-"""A verdict on each published number and each claim, from whatever runs there are."""
+"""Every verdict on a request's runs, as verdicts.csv and as tables for people."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import batched
+from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from srpl.paper.claims import CLAIMS, COST, SPEED, Claim, Contrast
+from srpl.paper.claims import Claim
 from srpl.paper.published import published
-from srpl.paper.targets import TARGETS
-from srpl.report import verdict_rules
-from srpl.report.gains import withheld
-from srpl.report.metrics import METRICS, metrics_of
-from srpl.report.results import Cell, StudyResults, summarise
-from srpl.report.statistics import Difference, Sample, effect_size, holm, pooled_improvement
+from srpl.report.claim_verdicts import Comparison, Ruling, judge_claims
+from srpl.report.effect_verdicts import ALL, Gain, judge_gains
+from srpl.report.entries import (
+    Entry,
+    interval_columns,
+    interval_entry,
+    mean_entry,
+    p_text,
+    size_text,
+    verdict_entry,
+)
+from srpl.report.gains import shared_seeds
+from srpl.report.judged import Judged, marked
+from srpl.report.metrics import HEADINGS, metrics_of
+from srpl.report.number_verdicts import Number, judge_numbers
+from srpl.report.results import Rows, StudyResults, summarise
+from srpl.report.scores import measure
 
 Record = dict[str, Any]
 COLUMNS = (
-    *(
-        "kind",
-        "target",
-        "claim",
-        "subject",
-        "env",
-        "sensor",
-        "method",
-        "metric",
-        "verdict",
-        "detail",
-    ),
-    *("mean", "sd", "seeds", "published", "published_mean", "published_sd"),
+    *("kind", "target", "claim", "subject", "env", "sensor", "method", "metric"),
+    *("verdict", "detail", "mean", "sd", "seeds", "published", "published_mean", "published_sd"),
     *("difference", "low_95", "high_95", "effect_size", "p", "p_holm", "chance_of_improvement"),
+    *("section", "depends_on"),
 )
 
 
-def verdicts(library: StudyResults) -> pd.DataFrame:
-    """A row for each `number`, each `claim`, and each `comparison` behind a claim."""
-    records = [record for table in (1, 2) for record in _numbers(library, table)]
-    records += [record for claim in CLAIMS for record in _claim(library, claim)]
-    frame = pd.DataFrame(records, columns=COLUMNS).fillna({"sensor": "", "detail": ""})
-    tested = (frame["kind"] == "comparison") & frame["p"].notna()
-    frame.loc[tested, "p_holm"] = holm(frame.loc[tested, "p"].tolist())
-    return frame
+class Verdicts(NamedTuple):
+    gains: list[Gain]
+    rulings: list[Ruling]
+    numbers: list[Number]
 
+    @classmethod
+    def of(cls, library: StudyResults) -> Verdicts:
+        return cls(
+            marked(judge_gains, library),
+            marked(judge_claims, library),
+            marked(judge_numbers, library),
+        )
 
-def _numbers(library: StudyResults, table: int) -> Iterator[Record]:
-    for series in TARGETS[f"table{table}"].series:
-        cell, sensor = library.cell(series), series.changes.get("sensor", "")
-        for metric in metrics_of(series.env):
-            paper, values = (
-                published(table)[series.env, sensor, series.method, metric],
-                cell.final(metric),
-            )
-            record: Record = {
-                "kind": "number",
-                "target": f"table{table}",
-                "env": series.env,
-                "sensor": sensor,
-            }
-            record |= {"method": series.method, "metric": metric, **summarise(values)}
-            record |= {
-                "published": paper.text,
-                "published_mean": paper.mean,
-                "published_sd": paper.sd,
-            }
-            verdict = withheld([cell])
-            if not verdict:
-                verdict = verdict_rules.judge_number(paper, values, _untrained(cell, metric))
-                record |= _interval(verdict_rules.difference_from(paper, Sample.of(values)))
-            yield record | {"verdict": verdict.name, "detail": verdict.detail}
+    def frame(self) -> pd.DataFrame:
+        """A row for each `number`, each `claim`, and each `comparison` behind a claim."""
+        records = [*map(_number_record, self.numbers)]
+        records += [record for ruling in self.rulings for record in _claim_records(ruling)]
+        return pd.DataFrame(records, columns=COLUMNS)
 
-
-def _untrained(cell: Cell, metric: str) -> float:
-    """The metric if every epoch had gone like the first, which comes before any update."""
-    rows = pd.DataFrame([log.iloc[0] for log in cell.logs])
-    rows[["steps", "total_cost"]] *= len(cell.logs[0])
-    return METRICS[metric](rows).mean()
-
-
-def _scores(cell: Cell, score: str) -> np.ndarray:
-    performance, cost = metrics_of(cell.series.env)
-    if score == COST:
-        return -cell.final(cost)
-    return cell.area(performance) if score == SPEED else cell.final(performance)
-
-
-def _compare(
-    library: StudyResults, contrast: Contrast, score: str
-) -> tuple[Record, list[np.ndarray]]:
-    cells = [library.cell(series) for _, series in contrast.terms]
-    record: Record = {"subject": contrast.label, "seeds": min(len(cell.runs) for cell in cells)}
-    if verdict := withheld(cells):
-        return record | {"verdict": verdict.name, "detail": verdict.detail}, []
-    scores = [_scores(cell, score) for cell in cells]
-    samples = [Sample.of(values) for values in scores]
-    gain = Difference.total(
-        Difference.from_zero(s).times(w) for (w, _), s in zip(contrast.terms, samples, strict=True)
-    )
-    record |= {**_interval(gain), "verdict": verdict_rules.judge_claim(gain.estimate, gain.p).name}
-    return record | ({"effect_size": effect_size(*samples)} if len(samples) == 2 else {}), scores
-
-
-def _claim(library: StudyResults, claim: Claim) -> Iterator[Record]:
-    about = {"target": claim.target, "claim": claim.text, "metric": claim.score}
-    compared = [_compare(library, contrast, claim.score) for contrast in claim.contrasts]
-    usable = [(record, scores) for record, scores in compared if scores]
-    if len(usable) > 1:
-        chance, p = pooled_improvement([(scores[0], scores[1]) for _, scores in usable])
-        overall = {
-            "verdict": verdict_rules.judge_claim(chance - 0.5, p).name,
-            "chance_of_improvement": chance,
-            "p": p,
+    def tallies(self) -> dict[str, str]:
+        pairs = [gain for gain in self.gains if gain.env != ALL]
+        return {
+            "Gains": _tally(pairs),
+            "Claims": _tally(self.rulings),
+            "Published numbers": _tally(self.numbers),
         }
-    else:
-        others = [record for record, _ in compared if record["verdict"] != "not run"]
-        overall = dict(usable[0][0] if usable else (others or [compared[0][0]])[0], subject=None)
-    if usable and len(compared) > 1:
-        overall["detail"] = f"from {len(usable)} of {len(compared)} comparisons"
-    yield {"kind": "claim", **about, **overall}
-    for record, _ in compared:
-        yield {"kind": "comparison", **about, **record}
 
 
-def _interval(difference: Difference) -> Record:
-    low, high = difference.interval(0.95)
-    return {"difference": difference.estimate, "low_95": low, "high_95": high, "p": difference.p}
+def _tally(judged: Iterable[Judged]) -> str:
+    counts = Counter(each.verdict for each in judged)
+    labels: Counter[str] = Counter()
+    for verdict in sorted(counts, key=lambda verdict: (not verdict.given, verdict.label)):
+        labels[verdict.label] += counts[verdict]
+    return ", ".join(f"{count} {label}" for label, count in labels.items())
+
+
+def _columns(found: Judged) -> Record:
+    return interval_columns(found.difference) | {
+        "verdict": found.verdict.name,
+        "detail": found.verdict.detail,
+        "depends_on": "; ".join(found.depends_on),
+    }
+
+
+def _number_record(number: Number) -> Record:
+    (cell,), paper = number.cells, number.paper
+    return {
+        "kind": "number",
+        "target": f"table{number.table}",
+        "env": cell.series.env,
+        "sensor": number.sensor,
+        "method": cell.series.method,
+        "metric": number.metric,
+        **summarise(cell.final(number.metric)),
+        "published": paper.text,
+        "published_mean": paper.mean,
+        "published_sd": paper.sd,
+        **_columns(number),
+    }
+
+
+def _claim_records(ruling: Ruling) -> Iterator[Record]:
+    claim = ruling.claim
+    about = {
+        "target": claim.target,
+        "claim": claim.text,
+        "metric": claim.score,
+        "section": claim.section,
+    }
+    overall = {"p": ruling.p, "chance_of_improvement": ruling.chance}
+    yield {"kind": "claim", **about, **_columns(ruling), **overall}
+    for each in ruling.comparisons:
+        own = {"subject": each.contrast.label, "seeds": shared_seeds(each.cells)}
+        sizes = {"effect_size": each.effect_size, "p_holm": each.p_holm}
+        yield {"kind": "comparison", **about, **own, **_columns(each), **sizes}
+
+
+def number_rows(numbers: Iterable[Number]) -> Rows:
+    rows = [["Task", "Method", "Metric", "Published", "Ours", "Difference (95%)", "Verdict"]]
+    for number in numbers:
+        (cell,), metric = number.cells, number.metric
+        env, method, notes = cell.series.env, cell.series.method, [number.paper.note]
+        again = published(2).get((env, "lidar", method, metric))
+        if again and number.table == 1 and again.text != number.paper.text:
+            notes.append(f"Table 2 prints {again.text}")
+        rows.append(
+            [
+                f"{env}, {number.sensor}" if number.sensor else env,
+                method,
+                HEADINGS[metric],
+                Entry(number.paper.text, notes=list(filter(None, notes))),
+                mean_entry(cell, metric),
+                interval_entry(number.difference, metrics_of(env)[metric]),
+                verdict_entry(number),
+            ]
+        )
+    return rows
+
+
+def claim_rows(rulings: Iterable[Ruling]) -> Rows:
+    rows = [["Claim", "In the paper", "Evidence", "p", "Verdict"]]
+    for ruling in rulings:
+        claim = ruling.claim
+        header = ["Comparison", "Ours, mean ± sd", "Difference (95%)", "Effect size", "Holm's p"]
+        parts = [[*header, "Verdict"], *(_comparison_row(claim, c) for c in ruling.comparisons)]
+        shown_in = claim.target.capitalize().replace("Table", "Table ").replace("gure", "gure ")
+        rows.append(
+            [
+                Entry(claim.text, parts=parts),
+                f"§{claim.section}, {shown_in}",
+                _evidence(ruling),
+                p_text(ruling.p),
+                verdict_entry(ruling),
+            ]
+        )
+    return rows
+
+
+def _evidence(ruling: Ruling) -> str:
+    if not math.isnan(ruling.chance):
+        return f"holds in {ruling.chance:.0%} of matchups"
+    if len(counted := ruling.counted) > 1:
+        return Entry(interval_entry(ruling.difference, 2), notes=["sds, paired by source"])
+    return _difference(ruling.claim, counted[0]) if counted else ""
+
+
+def _difference(claim: Claim, comparison: Comparison) -> str:
+    if not comparison.difference:
+        return ""
+    measures = [measure(cell, claim.score) for cell in comparison.cells]
+    if not claim.relative:
+        shown = interval_entry(comparison.difference, measures[0].decimals)
+        return Entry(shown, notes=[measures[0].name])
+    means = [each.values.mean() for each in measures]
+    changes = ", ".join(f"{new / old - 1:+.0%}" for old, new in batched(means, 2, strict=True))
+    notes = [f"log ratio; SRPL changes {measures[0].name} by {changes} with lidar, depth and RGB"]
+    return Entry(interval_entry(comparison.difference, 2), notes=notes)
+
+
+def _comparison_row(claim: Claim, comparison: Comparison) -> list[str]:
+    cells = comparison.cells
+    means = [mean_entry(cell, measure(cell, claim.score)) for cell in cells]
+    return [
+        comparison.contrast.label,
+        Entry("; ".join(means), items=means),
+        _difference(claim, comparison),
+        size_text(comparison.effect_size),
+        p_text(comparison.p_holm),
+        verdict_entry(comparison),
+    ]
