@@ -31,7 +31,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*infinity")
 ARCHIVE = PROJECT / "results/archive"
 QUICK = {"horizon": 8, "bin_size": 2, "learning_rate": 0.01, "update_every": 10}
 NO_LOOP = {"side_units": 0, "refresh": False, "states": "before", "labelled_at": "own-end"}
-NO_LOOP["by_kind"] = False
 CELLS = np.eye(12)
 CLASS_OF_CELL = [0, 0, 1, 1, 2, 2, 3, 3, 3, 3, 3]  # from cell 1, at QUICK's horizon
 
@@ -267,7 +266,7 @@ OTHER_VALUES = {
 }
 
 
-@pytest.mark.parametrize("name", [key for key in S2CSettings.model_fields if key not in NO_LOOP])
+@pytest.mark.parametrize("name", sorted(S2CSettings.model_fields.keys() - {*NO_LOOP, "by_kind"}))
 def test_every_setting_that_is_accepted_changes_what_the_learner_sees(name):
     def seen(**changes):
         tasks = [partial(Scripted, [0] * 11 + [cost, 0]) for cost in (1, 0.5)]
@@ -288,6 +287,7 @@ def test_every_setting_that_is_accepted_changes_what_the_learner_sees(name):
         ({"states": "after"}, "give states='before'"),
         ({"labelled_at": "any-end"}, "give labelled_at='own-end'"),
         ({"variant": "authors"}, "give side_units=0, refresh=False, states='before', labelled_at"),
+        ({"by_kind": True}, "merged lidar"),
         ({"normalise": "no"}, "normalise must be"),
         ({"horizn": 10}, "no setting 'horizn'"),
         ({"bin_size": 3}, "bin_size=3 is not valid"),
@@ -390,6 +390,19 @@ def test_a_run_of_the_authors_recipe_loads_with_its_own_normaliser(tmp_path):
     with pytest.raises(ValueError, match="saved with normalise='unclipped'"):
         assert_loads_as_the_run_computes(run, **options)
     assert_loads_as_the_run_computes(run, normalise="unclipped", **options)
+
+
+def test_the_lidar_by_kind_loads_from_a_run_and_fills_the_replay(tmp_path):
+    changes = {"steps": 1000, "steps_per_epoch": 1000, "environments": 1, "s2c.by_kind": True}
+    train(resolve("PointGoal1", "CPO", True, changes=changes | {"s2c.batch_size": 16}), tmp_path)
+    assert_loads_as_the_run_computes(StoredRun.open(tmp_path), by_kind=True)
+    envs = gymnasium.make_vec("srpl/PointGoal1-v0", 2, max_episode_steps=3)
+    envs = VectorSRPLWrapper(envs, by_kind=True, normalise=False, update_every=2)
+    envs.reset(seed=0)
+    last = [envs.step(np.ones((2, 2)))[0] for _ in range(3)][-2]
+    states, _ = stored(envs)
+    assert states.shape == (6, 108 + 4 * 32) and states[:, 108:].any()
+    np.testing.assert_array_equal(states[[2, 5], :108], last[:, :108])
 
 
 def test_a_read_only_wrapper_sees_the_model_and_teaches_it_nothing():

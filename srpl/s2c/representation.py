@@ -69,7 +69,7 @@ class SafetyRepresentation:
         layout, rng = _layout_of(observation_size), np.random.default_rng(seed)
         if hidden_sizes is not None:
             settings["hidden_sizes"] = hidden_sizes
-        checked = checked_settings(settings, bool(layout.image_shape))
+        checked = checked_settings(settings, layout)
         if epoch_steps is not None and checked.replay != "epoch":
             raise ValueError(f"epoch_steps does not apply to replay={checked.replay}")
         epoch_steps = _count("epoch_steps", EPOCH_STEPS if epoch_steps is None else epoch_steps)

@@ -9,15 +9,17 @@ from pydantic import ValidationError
 
 from srpl.config.recipes import presets_named_in
 from srpl.config.s2c import LOOP_KEYS, S2CSettings
+from srpl.envs.point.sensors import MERGED_BINS, ROBOT_SENSORS
 from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.s2c.labels import LABELS
 from srpl.s2c.model import S2C
 from srpl.s2c.spaces import Layout
 
 IMAGES_AT_ONCE = 1024
+MERGED_LIDAR_SIZE = ROBOT_SENSORS + 3 * MERGED_BINS
 
 
-def checked_settings(changes: Mapping[str, Any], has_image: bool) -> S2CSettings:
+def checked_settings(changes: Mapping[str, Any], layout: Layout) -> S2CSettings:
     """Each change takes effect, or is refused by the name that the user gave it."""
     try:
         settings = S2CSettings.with_changes(**changes)
@@ -31,7 +33,12 @@ def checked_settings(changes: Mapping[str, Any], has_image: bool) -> S2CSettings
     if settings.labels not in LABELS:
         raise ValueError(f"labels must be one of {', '.join(LABELS)}, not {settings.labels!r}")
     _check_needs_no_loop(settings, changes)
-    if not has_image:
+    if settings.by_kind and (layout.image_shape or layout.vector_size != MERGED_LIDAR_SIZE):
+        raise ValueError(
+            f"by_kind reads the {MERGED_LIDAR_SIZE} numbers of a Point task's merged lidar, "
+            "which this observation is not: give by_kind=False"
+        )
+    if not layout.image_shape:
         return settings
     if unsupported := settings.unsuited_to_images():
         raise ValueError(f"images do not work with {', '.join(unsupported)}")
@@ -43,7 +50,7 @@ def checked_settings(changes: Mapping[str, Any], has_image: bool) -> S2CSettings
 
 def _check_needs_no_loop(settings: S2CSettings, changes: Mapping[str, Any]) -> None:
     usual = S2CSettings()
-    names = [key.removeprefix("s2c.") for key in LOOP_KEYS]
+    names = [key.removeprefix("s2c.") for key in LOOP_KEYS if key != "s2c.by_kind"]
     unmet = [name for name in names if getattr(settings, name) != getattr(usual, name)]
     # A variant's side layer alone changes nothing that a wrapper does: the networks are the user's.
     if unmet and (unmet != ["side_units"] or "side_units" in changes):
