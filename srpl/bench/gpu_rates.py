@@ -1,4 +1,4 @@
-"""The total speed of as many camera runs as share one GPU, each with a core of its own."""
+"""The speed of camera runs on one GPU, each with a core of its own."""
 
 import multiprocessing
 import os
@@ -25,7 +25,6 @@ class Epoch(NamedTuple):
 
 
 class SharedRate(NamedTuple):
-    runs: int
     steps_per_second: float
     gpu_memory_mb: int  # the most that PyTorch held for one run
 
@@ -36,18 +35,21 @@ def camera_runs(changes: list[tuple[str, str]]) -> list[Settings]:
     return [run for run in runs if run.has_camera]
 
 
-def shared_rate(settings: Settings, card: Card, epochs: int = 1) -> SharedRate:
-    """Over that many epochs of each run, after a first one that fills the replay."""
-    count = min(len(os.sched_getaffinity(0)), card.memory_mb // memory_needed_mb(settings))
-    ends: list[list[Epoch]] = [[] for _ in range(max(count, 1))]
+def room_for(settings: Settings, card: Card) -> int:
+    return min(len(os.sched_getaffinity(0)), card.memory_mb // memory_needed_mb(settings))
+
+
+def shared_rate(settings: Settings, card: Card, count: int) -> SharedRate:
+    """Of that many runs in all, after a first epoch that gives S2C something to replay."""
+    ends: list[list[Epoch]] = [[] for _ in range(count)]
     # All carry on until the slowest is done, so that none is timed on an emptier card.
-    for epoch in _epochs(settings, card, len(ends)):
+    for epoch in _epochs(settings, card, count):
         ends[epoch.run].append(epoch)
-        if min(map(len, ends)) > epochs:
+        if min(map(len, ends)) > 1:
             break
     rate = sum((len(own) - 1) / (own[-1].time - own[0].time) for own in ends)
     memory = max(own[-1].gpu_memory_mb for own in ends)
-    return SharedRate(len(ends), rate * settings.steps_per_epoch, memory)
+    return SharedRate(rate * settings.steps_per_epoch, memory)
 
 
 def _epochs(settings: Settings, card: Card, count: int) -> Iterator[Epoch]:

@@ -95,16 +95,19 @@ def bench(
 
 def _bench_gpu(changes: list[tuple[str, str]]) -> None:
     from srpl.bench.gpu_checks import agreement, repeatability
-    from srpl.bench.gpu_rates import camera_runs, shared_rate
-    from srpl.training.device import usable_cards
+    from srpl.bench.gpu_rates import camera_runs, room_for, shared_rate
+    from srpl.training.device import memory_needed_mb, usable_cards
 
     runs, card = camera_runs(changes), usable_cards()[0]
     _judge([("The same as a CPU", agreement()), ("Repeatable", repeatability())])
-    print(f"\nRuns that share one {card.name}, with a core each")
-    print(f"{'Method':8}{'Sensor':8}{'Runs':>6}{'Steps/s in all':>16}{'GPU MB a run':>14}")
+    print(f"\nSteps per second on one {card.name}, with a core for each run, and its memory in MB")
+    line = "{:8}{:8}{:>8}{:>6}{:>8}{:>16}{:>10}".format
+    print(line("Method", "Sensor", "Alone", "Runs", "In all", "PyTorch held", "Allowed"))
     for run in runs:
-        count, rate, memory = shared_rate(run, card)
-        print(f"{run.method:8}{run.sensor:8}{count:6}{rate:16,.0f}{memory:14,}", flush=True)
+        alone, count = shared_rate(run, card, 1), room_for(run, card)
+        shared = shared_rate(run, card, count) if count > 1 else alone
+        numbers = alone.steps_per_second, count, *shared, memory_needed_mb(run)
+        print(line(run.method, run.sensor, *(f"{n:,.0f}" for n in numbers)), flush=True)
 
 
 @app.command(hidden=True)

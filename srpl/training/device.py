@@ -17,6 +17,8 @@ from srpl.core.errors import UserError
 SHARE_MB = 1000  # a card's memory is handed out in shares of this size
 NEEDS = "CUDA 13 needs driver 580 or later, and a card of compute capability 7.5 or more"
 LEAST_CAPABILITY = 7, 5
+IMAGE_MB, ACTIVATIONS_MB = 0.0164, 0.185  # of one state, with depth
+WORKING_MB, S2C_WORKING_MB = 3000, 2000  # estimates, which `srpl bench --device cuda` checks
 
 
 class Card(NamedTuple):
@@ -30,9 +32,10 @@ class Card(NamedTuple):
 
 def memory_needed_mb(settings: Settings) -> int:
     """On the card: CUDA itself and working space, an epoch's activations, and the images."""
-    epoch = settings.steps_per_epoch
-    replay = min(settings.s2c.replay_size, settings.steps) if settings.s2c else 0
-    needed = 3000 + 0.07 * epoch + 0.0164 * (replay + 3 * epoch)
+    epoch, s2c = settings.steps_per_epoch, settings.s2c
+    replay = min(s2c.replay_capacity(epoch), settings.steps) if s2c else 0
+    working = WORKING_MB + S2C_WORKING_MB * bool(s2c)
+    needed = working + ACTIVATIONS_MB * epoch + IMAGE_MB * (replay + 3 * epoch)
     return SHARE_MB * math.ceil(needed / SHARE_MB)
 
 
