@@ -42,7 +42,7 @@ class DeviceArray:
     """A tensor that NumPy code can read, save and overwrite, each at the cost of a transfer."""
 
     def __init__(self, tensor: Tensor) -> None:
-        self.tensor, self.shape = tensor, tuple(tensor.shape)
+        self.tensor, self.shape, self.nbytes = tensor, tuple(tensor.shape), tensor.nbytes
 
     def __len__(self) -> int:
         return len(self.tensor)
