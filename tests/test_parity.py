@@ -9,7 +9,7 @@ from conftest import run_srpl
 
 from srpl.agents.budget import SafetyBudget
 from srpl.agents.off_policy import cvpo
-from srpl.agents.on_policy import cpo, crpo, learner, pid, trust_region
+from srpl.agents.on_policy import cpo, crpo, learner, pid, ppo, trust_region
 from srpl.envs import locomotion
 from srpl.envs.adroit import task as adroit
 from srpl.envs.driving import task as driving
@@ -18,6 +18,7 @@ from srpl.envs.point import task as point
 from srpl.nets import architecture
 from srpl.nets.fitting import Fitter
 from srpl.nets.normaliser import Normaliser
+from srpl.nets.surrogate import SurrogateFitter
 from srpl.parity.checks import episodes
 from srpl.parity.recordings import FIXTURES, RECORDINGS, load
 from srpl.parity.run import check, record_in_reference
@@ -99,6 +100,11 @@ def newer_collisions(model):
     )
 
 
+def never_stops_the_critics(improve, rule, *arguments):
+    log, rule.passes_taken = improve(rule, *arguments), None
+    return log
+
+
 def narrower_view(rays):
     rays["y"] *= 0.9
 
@@ -163,6 +169,16 @@ FAULTS = {
             "next_multiplier",
             lambda step, rule, cost: step(pid.TRPOPID(rule.settings), cost),
         ),
+    ),
+    "PPO's critics go on after the actor stops": (
+        "learner-updates-PPO",
+        "critics",
+        wrapped(ppo.PPO, "improve", never_stops_the_critics),
+    ),
+    "PPO's rate stays": (
+        "learner-updates-PPO-Lag",
+        "actor",
+        wrapped(SurrogateFitter, "fit", lambda fit, *arguments: fit(*arguments[:-1], 3e-4)),
     ),
     "undiscounted budget": (
         "learner-updates-long-Saute",

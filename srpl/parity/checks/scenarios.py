@@ -53,7 +53,8 @@ def scenario(name: str) -> Scenario:
     if name in toys:
         return toys[name]
     algo, _, env = name.rpartition("-")
-    settings = resolve(env, algo)
+    # Over many more of PPO's steps, even a change in the weights' last bit grows to some 5%.
+    settings = resolve(env, algo, changes={"critic.passes": 3} if algo == "PPO-Lag" else {})
     return Scenario(settings.model_copy(update={"steps": settings.steps_per_epoch}))
 
 
