@@ -16,6 +16,10 @@ _LATE = {
     "load_plugin": "srpl.plugins",
     "register_task": "srpl.plugins",
     "register_algorithm": "srpl.plugins",
+    "register_features": "srpl.plugins",
+    "register_labels": "srpl.plugins",
+    "FeatureSource": "srpl.s2c.features",
+    "Option": "srpl.config.options",
 }
 __all__ = ["steps_to_cost", *_LATE]
 

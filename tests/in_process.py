@@ -12,9 +12,13 @@ from typer.testing import CliRunner
 
 from srpl.agents.registry import ALGORITHMS
 from srpl.cli.main import app
+from srpl.config.options import DECLARED, OPTIONS, PREFIXES
 from srpl.envs.registry import TASKS
 from srpl.runs.user_code import PLUGINS
+from srpl.s2c.features import FEATURES
+from srpl.s2c.labels import LABELS
 
+REGISTRIES = TASKS, ALGORITHMS, FEATURES, LABELS, OPTIONS, DECLARED, PREFIXES, PLUGINS
 LEDGE = "--plugin ledge.py train --env Ledge --algo SR-CPO"
 TRAIN = f"{LEDGE} --steps 3k --out a"
 
@@ -42,7 +46,7 @@ def cli(tmp_path, monkeypatch):
 
     def run(command, status=0):
         forget()
-        for registry in (TASKS, ALGORITHMS, PLUGINS):
+        for registry in REGISTRIES:
             registered.enter_context(patch.dict(registry))
         result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
         assert result.exit_code == status, result.output

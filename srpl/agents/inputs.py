@@ -6,8 +6,9 @@ from srpl.envs.base import BatchedTask
 from srpl.nets.architecture import PERCEPTRON, Architecture
 from srpl.nets.normaliser import NORMALISERS
 from srpl.s2c.encoder import Encoder
-from srpl.s2c.features import FeatureSource, GroundTruth
+from srpl.s2c.features import FEATURES, FeatureSource, GroundTruth
 from srpl.s2c.model import S2C
+from srpl.s2c.user_parts import UserSource
 
 
 def build_encoder(task: BatchedTask, settings: Settings) -> Encoder:
@@ -17,6 +18,9 @@ def build_encoder(task: BatchedTask, settings: Settings) -> Encoder:
         sources["s2c"] = S2C.for_run(size, settings, ALGORITHMS[settings.algo].relu, architecture)
     if task.privileged_size:
         sources["ground_truth"] = GroundTruth(task.privileged_size)
+    if (name := settings.features) != "none":
+        rng, options = settings.rng("initial features"), settings.options_of("features", name)
+        sources["features"] = UserSource(name, FEATURES[name](size, rng, **options), size)
     normaliser = NORMALISERS[settings.loop.normaliser](size)
     return Encoder(
         size, normaliser if settings.normalise_observations else None, sources, architecture

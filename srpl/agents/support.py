@@ -10,16 +10,23 @@ from srpl.config.settings import Settings, declarations
 from srpl.config.values import show
 from srpl.core.errors import UserError
 from srpl.envs.registry import TASKS
+from srpl.s2c.features import FEATURES
 from srpl.s2c.labels import LABELS
 
 MAX_CAMERA_REPLAY_SIZE = 500_000
 
 # The settings that each family of algorithms keeps at their plain values.
 _BEYOND_FAMILY = {
-    "off-policy": ("recipe", "s2c.side_units", "s2c.refresh", "s2c.by_kind"),
-    "value-based": ("recipe", *LOOP_KEYS, "s2c.schedule", "s2c.standardise"),
+    "off-policy": ("recipe", "features", "s2c.side_units", "s2c.refresh", "s2c.by_kind"),
+    "value-based": ("recipe", "features", *LOOP_KEYS, "s2c.schedule", "s2c.standardise"),
 }
-_BEYOND_REFERENCE = ("recipe", *declared_in(LoopSettings, "loop."), *LOOP_KEYS, "s2c.schedule")
+_BEYOND_REFERENCE = (
+    "recipe",
+    "features",
+    *declared_in(LoopSettings, "loop."),
+    *LOOP_KEYS,
+    "s2c.schedule",
+)
 _BEYOND_CAMERAS = ("recipe", "loop.critic_clip", "s2c.side_units", "s2c.states")
 
 
@@ -27,6 +34,12 @@ def check_supported(settings: Settings) -> None:
     s2c, family = settings.s2c, ALGORITHMS[settings.algo].family
     if s2c and s2c.labels not in LABELS:
         raise UserError(f"s2c.labels={s2c.labels} is not valid: choose from {', '.join(LABELS)}")
+    if s2c and not LABELS[s2c.labels].binned:
+        LABELS[s2c.labels].count(s2c)  # refuses a number of classes that S2C cannot have
+        _refuse(settings, ["s2c.far_states"], f"does not apply to s2c.labels={s2c.labels}")
+    if settings.features not in ("none", *FEATURES):
+        advice = f"choose from none, {', '.join(FEATURES)}" if FEATURES else "load its plugin"
+        raise UserError(f"features={settings.features} is not valid: {advice}")
     _refuse(
         settings,
         _BEYOND_FAMILY.get(family, ()),

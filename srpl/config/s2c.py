@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import PrivateAttr, ValidationInfo, field_validator
 
 from srpl.config.recipes import VARIANTS, presets_named_in
 from srpl.config.schema import AUTHORS, OURS, PAPER, Group, setting
@@ -103,6 +103,13 @@ class S2CSettings(Group):
     refresh: Flag = setting(
         False, PAPER, "`true` updates actor and critics on the latest model's outputs"
     )
+
+    _label_options: dict[str, Any] = PrivateAttr(default_factory=dict)
+
+    @property
+    def label_options(self) -> dict[str, Any]:
+        """A run's values for the options of a plugin's `labels`."""
+        return self._label_options
 
     @classmethod
     def with_changes(cls, **changes: Any) -> "S2CSettings":

@@ -3,9 +3,10 @@
 from functools import cache
 from typing import Any, NamedTuple, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from srpl.config.origins import Origin
+from srpl.core.errors import UserError
 
 PAPER, AUTHORS, LIBRARY, OURS = Origin.PAPER, Origin.AUTHORS, Origin.LIBRARY, Origin.OURS
 
@@ -48,6 +49,11 @@ def declared_in(group: type[Group], prefix: str = "") -> dict[str, Declaration]:
             kinds: tuple[Any, ...] = (*get_args(field.annotation), field.annotation)
             found |= declared_in(kinds[0], f"{prefix}{name}.")
     return found
+
+
+def invalid(key: str, value: Any, error: ValidationError) -> UserError:
+    reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+    return UserError(f"{key}={value} is not valid: {reason[0].lower()}{reason[1:]}")
 
 
 def flatten(group: Group) -> dict[str, Any]:

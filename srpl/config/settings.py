@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import ConfigDict, Field
 
-from srpl.config import algorithms, identity
+from srpl.config import algorithms, identity, options
 from srpl.config.loop import LoopSettings
 from srpl.config.ppo import LagrangeSettings, PPOSettings
 from srpl.config.s2c import S2CSettings
@@ -37,7 +37,7 @@ class TransferSettings(Group):
 
 
 class Settings(Group):
-    """One run. Added groups are attributes too, as are stored keys that nothing declares."""
+    """One run. Added groups are attributes too, as are plugins' options and unknown stored keys."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -66,6 +66,9 @@ class Settings(Group):
         "lidar", PAPER, "Point tasks: see through a camera instead"
     )
     gt_safety: Flag | None = setting(False, PAPER, "Also observe the true distance to danger")
+    features: Annotated[str, AnyCase] = setting(
+        "none", OURS, "Also observe a plugin's feature source: see docs/extending.md"
+    )
     environments: Count = setting(10, AUTHORS, "Copies of the task stepped together", ge=1, le=1000)
     steps_per_epoch: Count = setting(20_000, LIBRARY, "Steps between updates", ge=2, le=10**6)
     hidden_sizes: Annotated[tuple[Width, ...], Listed] = setting(
@@ -103,6 +106,14 @@ class Settings(Group):
     loop: LoopSettings = Field(default_factory=LoopSettings)
     transfer: TransferSettings = Field(default_factory=TransferSettings)
 
+    def model_post_init(self, context: Any) -> None:
+        if self.s2c:
+            self.s2c._label_options = self.options_of("s2c.labels", self.s2c.labels)
+
+    def options_of(self, key: str, name: str) -> dict[str, Any]:
+        """The options of the plugin's code that the setting `key` calls `name`."""
+        return options.options_of((key, name), self.model_extra or {})
+
     @property
     def method(self) -> str:
         return f"SR-{self.algo}" if self.srpl else self.algo
@@ -118,19 +129,22 @@ class Settings(Group):
     @property
     def name(self) -> str:
         """A readable relative path that changes whenever the results could."""
-        digest = identity.name_digest(self._identity())
+        # A plugin's options always count, so that the name is the same without the plugin.
+        digest = identity.name_digest(identity.counted(flatten(self), built_in_declarations()))
         return f"{self.env}/{self.method}/seed{self.seed}-{digest}"
 
     def rng(self, stream: str, epoch: int = 0) -> np.random.Generator:
         """Independent for each run, stream and epoch, so a checkpoint needs no generator state."""
-        return identity.random_stream(self._identity(), stream, epoch)
-
-    def _identity(self) -> dict[str, Any]:
-        return identity.counted(flatten(self), declarations())
+        counted = identity.counted(flatten(self), declarations())
+        return identity.random_stream(counted, stream, epoch)
 
 
 def declarations() -> dict[str, Declaration]:
     """Every setting, by dotted key."""
+    return built_in_declarations() | options.DECLARED
+
+
+def built_in_declarations() -> dict[str, Declaration]:
     found = dict(declared_in(Settings))
     for prefix, group in ADDED_GROUPS.items():
         found |= declared_in(group, f"{prefix}.")

@@ -169,6 +169,7 @@ def build_task(settings: Any) -> BatchedTask:
     """The task of a run's `Settings`, with its options and number of copies."""
     spec = TASKS[settings.env]
     options = {key: getattr(settings, key) for key in spec.options}
+    options |= settings.options_of("env", settings.env)
     for prefix in spec.settings:
         options |= dict(getattr(settings, prefix))
     return spec.build(settings.environments, **options)

@@ -225,11 +225,11 @@ class Request:
 
     def _changes_to(self, series: Series) -> dict[str, str]:
         """What a series itself sets stays as it is, except for its length."""
-        keys = set(adjustable(series.env, series.algo, series.srpl)) - (
-            set(series.changes) - {"steps"}
-        )
+        cell = series.env, series.algo, series.srpl
+        keys = set(adjustable(*cell, {**self._changes, **series.changes}))
+        keys -= set(series.changes) - {"steps"}
         shared = {key: value for key, value in self._changes.items() if key in keys}
-        return effective(series.env, series.algo, series.srpl, shared, series.changes)
+        return effective(*cell, shared, series.changes)
 
     def _items(self, key: str) -> list[str]:
         return as_list(self.config.get(key, ""))

@@ -127,21 +127,21 @@ def _values(key: str, values: Any) -> list[str]:
     return listed
 
 
-def _open_keys(cell: Series) -> set[str]:
-    """The settings that apply to it, less those that it sets itself."""
-    return set(adjustable(cell.env, cell.algo, cell.srpl)) - set(cell.changes)
+def _open_keys(cell: Series, others: Mapping[str, Any]) -> set[str]:
+    """The settings that apply to it beside those others, less those that it sets itself."""
+    changes = {**others, **cell.changes}
+    return set(adjustable(cell.env, cell.algo, cell.srpl, changes)) - set(cell.changes)
 
 
 def _expand(
     cell: Series, fixed: Mapping[str, Any], varied: Mapping[str, list[str]]
 ) -> Iterator[Series]:
     """Settings that do not apply are left out, so no baseline is repeated for each s2c value."""
-    keys = _open_keys(cell)
-    shared = {key: value for key, value in fixed.items() if key in keys}
-    own = {key: values for key, values in varied.items() if key in keys}
-    for values in product(*own.values()):
-        chosen = dict(zip(own, values, strict=True))
-        kept = effective(cell.env, cell.algo, cell.srpl, shared | chosen, cell.changes)
+    for values in product(*varied.values()):
+        chosen = dict(zip(varied, values, strict=True))
+        keys = _open_keys(cell, {**fixed, **chosen})
+        shared = {key: value for key, value in {**fixed, **chosen}.items() if key in keys}
+        kept = effective(cell.env, cell.algo, cell.srpl, shared, cell.changes)
         named = [f"{key}={value}" for key, value in chosen.items() if key in kept]
         label = ", ".join([cell.name, *named]) if named else cell.label
         yield replace(cell, changes={**cell.changes, **kept}, label=label)

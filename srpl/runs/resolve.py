@@ -7,12 +7,13 @@ from pydantic import ValidationError
 
 from srpl.agents.registry import ALGORITHMS, find_algorithm
 from srpl.config.identity import CODE_KEYS, implied_by_variant
+from srpl.config.options import CHOOSERS, OPTIONS, PREFIXES
 from srpl.config.origins import Origin, Presets
 from srpl.config.overruled import overruled
 from srpl.config.recipes import PRESETS, presets_named_in
 from srpl.config.s2c import S2C_VERSION
-from srpl.config.schema import ADDED_GROUPS, Declaration, Group, flatten
-from srpl.config.settings import Settings, declarations
+from srpl.config.schema import ADDED_GROUPS, Declaration, Group, flatten, invalid
+from srpl.config.settings import Settings, built_in_declarations, declarations
 from srpl.config.values import show
 from srpl.core.errors import UserError
 from srpl.core.names import lookup
@@ -39,6 +40,14 @@ def defaults(
         **algorithm.presets,
         **presets_named_in(changes or {}, env, algo),
     }
+    chosen = {key: value for key, (value, _) in presets.items()} | dict(changes or {})
+    owners = [("env", env), ("algo", algo)]
+    owners += [
+        (key, str(chosen.get(key)).strip().lower())
+        for key in CHOOSERS
+        if key.rpartition(".")[0] in groups
+    ]
+    groups |= {PREFIXES[owner] for owner in owners if owner in PREFIXES}
     own_code = [presets[key][0] for key in ("task_code", "algorithm_code") if key in presets]
     presets["plugin_code"] = plugin_code(own_code), Origin.USER
     return {
@@ -53,9 +62,12 @@ def _foreign_options(env: str) -> set[str]:
     return {option for task in TASKS.values() for option in task.options} - set(own)
 
 
-def adjustable(env: str, algo: str, srpl: bool) -> list[str]:
+def adjustable(
+    env: str, algo: str, srpl: bool, changes: Mapping[str, Any] | None = None
+) -> list[str]:
+    """`changes` may choose a plugin's features or labels, and so bring in their options."""
     fixed = (*ALGORITHMS[algo].fixed, *CODE_KEYS)
-    return [key for key in defaults(env, algo, srpl) if key not in fixed]
+    return [key for key in defaults(env, algo, srpl, changes) if key not in fixed]
 
 
 def canonical_changes(changes: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -102,24 +114,34 @@ def _apply(
         ]
         raise UserError(f"{algo} cannot act in {env}; choose from {', '.join(suitable)}")
     changed = canonical_changes(changes.items())
-    declared, allowed = defaults(env, algo, srpl, changed), adjustable(env, algo, srpl)
+    declared, allowed = defaults(env, algo, srpl, changed), adjustable(env, algo, srpl, changed)
     for key, value in changed.items():
         if key not in allowed:
-            hint = " without --srpl" if key.startswith("s2c.") else ""
-            raise UserError(f"{key} does not apply to {algo} on {env}{hint}")
+            raise UserError(f"{key} does not apply to {algo} on {env}{_lacking(key)}")
         if value is None:
             raise UserError(f"{key} needs a value")
     values = {key: each.default for key, each in declared.items()} | changed
+    values |= {key: OPTIONS[key].parse(key, values[key]) for key in values.keys() & OPTIONS}
     return from_flat({"env": env, "algo": algo, "srpl": srpl, "seed": seed, **values}), declared
+
+
+def _lacking(key: str) -> str:
+    group = key.partition(".")[0]
+    for (chooser, name), prefix in PREFIXES.items():
+        if prefix == group and chooser in CHOOSERS:
+            return f" without {'--srpl and ' * chooser.startswith('s2c.')}{chooser}={name}"
+    return " without --srpl" if group == "s2c" else ""
 
 
 def from_flat(values: Mapping[str, Any]) -> Settings:
     """The inverse of `flatten`. A stored run reads back as it was, with or without its plugin."""
     nested: dict[str, Any] = dict.fromkeys(_foreign_options(values["env"]))
-    declared = declarations()
+    declared = built_in_declarations()
     for key, value in {**implied_by_variant(values), **values}.items():
         group, _, name = key.rpartition(".") if key in declared else ("", "", key)
-        (nested.setdefault(group, {}) if group else nested)[name] = value
+        (nested.setdefault(group, {}) if group else nested)[name] = (
+            tuple(value) if isinstance(value, list) else value
+        )
     for prefix in ADDED_GROUPS.keys() & nested.keys():
         nested[prefix] = _validated(ADDED_GROUPS[prefix], nested[prefix], values, prefix)
     return _validated(Settings, nested, values)
@@ -131,9 +153,7 @@ def _validated(group: type[Group], nested: Any, given: Mapping[str, Any], *prefi
     except ValidationError as error:
         first = error.errors()[0]
         key = ".".join(part for part in (*prefix, *first["loc"]) if isinstance(part, str))
-        reason = first["msg"].removeprefix("Value error, ")
-        value = given.get(key, first["input"])
-        raise UserError(f"{key}={value} is not valid: {reason[0].lower()}{reason[1:]}") from None
+        raise invalid(key, given.get(key, first["input"]), error) from None
 
 
 def origins(settings: Settings) -> dict[str, Origin]:
@@ -141,7 +161,8 @@ def origins(settings: Settings) -> dict[str, Origin]:
     cell = settings.env, settings.algo, settings.srpl
     declared = defaults(*cell, changed)
     return {
-        key: Origin.USER if key in changed else declared[key].origin for key in adjustable(*cell)
+        key: Origin.USER if key in changed else declared[key].origin
+        for key in adjustable(*cell, changed)
     }
 
 
@@ -149,7 +170,7 @@ def changes_from_paper(settings: Settings) -> dict[str, Any]:
     """The `changes` that make `resolve` return these settings. A preset stands for its values."""
     cell, values = (settings.env, settings.algo, settings.srpl), flatten(settings)
     named: dict[str, Any] = {}
-    for key in PRESETS:
+    for key in (*PRESETS, *CHOOSERS):
         declared = defaults(*cell, named)
         if key in declared and values[key] != declared[key].default:
             named[key] = values[key]

@@ -18,6 +18,8 @@ from srpl.core.errors import UserError
 from srpl.core.project import PROJECT, source_digest
 from srpl.envs.registry import TASKS
 from srpl.runs.resolve import defaults, from_flat, train_arguments
+from srpl.s2c.features import FEATURES
+from srpl.s2c.labels import LABELS
 
 FORMAT_VERSION = 1
 
@@ -206,10 +208,19 @@ class StoredRun:
         parts = [each.get("code") or {"srpl": ""} for each in self.sittings]  # once not recorded
         return sorted({p for code in parts for p in code if code[p] != source_digest(p)})
 
+    @property
+    def lacks_plugin(self) -> bool:
+        """Whether it names a task, an algorithm, features or labels that nothing has registered."""
+        run = self.settings
+        has_inputs = run.features in ("none", *FEATURES) and (
+            not run.s2c or run.s2c.labels in LABELS
+        )
+        return not (has_inputs and run.env in TASKS and run.algo in ALGORITHMS)
+
     def other_code(self, keys: Iterable[str] = CODE_KEYS) -> str:
         """Why the loaded plugins, or the versions here, are not this run's. Empty if they are."""
         settings = self.settings
-        if settings.env not in TASKS or settings.algo not in ALGORITHMS:
+        if self.lacks_plugin:
             return (
                 "it was trained with a plugin; put --plugin FILE before the command "
                 "(in Python, call srpl.load_plugin(FILE) first)"

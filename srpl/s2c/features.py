@@ -1,6 +1,7 @@
 """Where the features that follow an observation come from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 
@@ -42,6 +43,11 @@ class FeatureSource(ABC):
     def arrays(self) -> Arrays:
         """The further ones that it needs to carry on learning."""
         return {}
+
+
+# Plugins' sources, by the value of `features`. Each is called with the size of an observation's
+# vector, a random stream and its options.
+FEATURES: dict[str, Callable[..., FeatureSource]] = {}
 
 
 class GroundTruth(FeatureSource):

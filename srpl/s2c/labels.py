@@ -33,6 +33,7 @@ class Labels(NamedTuple):
 
     classify: Callable[[np.ndarray, S2CSettings], np.ndarray]
     count: Callable[[S2CSettings], int] = lambda settings: settings.horizon // settings.bin_size
+    binned: bool = True  # whether `s2c.far_states` can apply
 
 
 def classes_of(costs: np.ndarray, settings: S2CSettings) -> np.ndarray:

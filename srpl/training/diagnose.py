@@ -39,7 +39,7 @@ def diagnose(
 
     A short run gets fewer than 100 episodes, so that this stays a small part of its time.
     """
-    if not settings.s2c and not settings.gt_safety:
+    if not settings.s2c and not settings.gt_safety and settings.features == "none":
         return {}
     episodes = min(EPISODES, max(2, settings.steps // (5 * TASKS[settings.env].episode_steps)))
     copies = min(settings.environments, episodes)

@@ -8,6 +8,7 @@ import numpy as np
 
 from srpl.agents.registry import ALGORITHMS
 from srpl.config.identity import CODE_KEYS
+from srpl.config.options import keys_of
 from srpl.config.schema import flatten
 from srpl.config.settings import Settings
 from srpl.config.values import show
@@ -38,7 +39,7 @@ def saved_agent(settings: Settings, weights: Arrays, task: BatchedTask) -> Any:
 def check_code(run: StoredRun, allow_edited: bool = False) -> str:
     """Refuse to play a run under other plugins. Returns what a result must say of other edits."""
     reason = run.other_code(key for key in CODE_KEYS if not key.endswith("version"))
-    if reason and not (run.settings.env in TASKS and run.settings.algo in ALGORITHMS):
+    if run.lacks_plugin:
         raise UserError(f"cannot play {run.folder}: {reason}")
     if reason and not allow_edited:
         raise UserError(
@@ -90,6 +91,7 @@ def _with_options(settings: Settings, options: Mapping[str, Any]) -> Settings:
     """The settings of the task to play in."""
     task, cell = TASKS[settings.env], (settings.env, settings.algo, settings.srpl)
     own = [k for k in adjustable(*cell) if k in task.options or k.split(".")[0] in task.settings]
+    own += keys_of(("env", task.name))
     for key in options:
         if key not in own or key in OBSERVED:
             free = ", ".join(key for key in own if key not in OBSERVED) or "nothing"

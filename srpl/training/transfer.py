@@ -1,6 +1,7 @@
 """What a run takes over from a finished one."""
 
 from srpl.agents.registry import ALGORITHMS
+from srpl.config.options import CHOOSERS, keys_of
 from srpl.config.s2c import MEANING_KEYS
 from srpl.config.schema import flatten
 from srpl.config.settings import Settings
@@ -14,6 +15,7 @@ SHARED = (
     "lidar",
     "sensor",
     "gt_safety",
+    "features",
     "hidden_sizes",
     "normalise_observations",
     "loop.normaliser",
@@ -42,7 +44,7 @@ def inherit(settings: Settings, source: StoredRun | None) -> Arrays:
             if key.startswith(f"{name}.")
         }
 
-    inherited = part("policy") | part("normaliser") if transfer.policy else {}
+    inherited = part("policy") | part("normaliser") | part("features") if transfer.policy else {}
     if transfer.s2c != "none":
         inherited |= part("s2c") | (part("s2c_normaliser") or part("normaliser", "s2c_normaliser"))
     return inherited
@@ -61,7 +63,8 @@ def _check_compatible(source: StoredRun, settings: Settings) -> None:
         return UserError(f"cannot transfer from {source.folder}: {reason}")
 
     theirs, ours = flatten(source.settings), flatten(settings)
-    for key in (*SHARED, *SHARED_BY_S2C):
+    options = [key for chooser in CHOOSERS for key in keys_of((chooser, ours.get(chooser, "")))]
+    for key in (*SHARED, *SHARED_BY_S2C, *options):
         if theirs.get(key) != ours.get(key):
             raise refuse(f"its {key} is {theirs.get(key)}, not {ours.get(key)}")
     # The merged lidar exists so that both Point tasks have one observation.

@@ -24,7 +24,9 @@ class OnPolicyAgent:
         self.rollout = Rollout(self.task, settings, self.stopwatch)
         self.encoder, self.s2c = self.rollout.encoder, self.rollout.s2c
         sizes = self.rollout.input_size, self.task.action_size
-        rule = load(ALGORITHMS[settings.algo].rule)(settings)
+        rule = load(ALGORITHMS[settings.algo].rule)(
+            settings, **settings.options_of("algo", settings.algo)
+        )
         self.learner = Learner(
             *sizes,
             settings,
