@@ -27,7 +27,7 @@ def draw_arms(results: Results) -> None:
     heights = [ROW_HEIGHT * len(cells) for cells in tasks]
     figure = Figure((9.5, sum(heights) + TASK_HEIGHT * len(tasks) + 1.2), layout="constrained")
     grid = figure.subplots(len(tasks), 2, squeeze=False, sharey="row", height_ratios=heights)
-    records = []
+    records: list[list[Any]] = []
     for cells, row in zip(tasks, grid, strict=True):
         env = cells[0].series.env
         for metric, axes in zip(metrics_of(env), row, strict=True):

@@ -44,7 +44,8 @@ def diagnose(
     episodes = min(EPISODES, max(2, settings.steps // (5 * TASKS[settings.env].episode_steps)))
     copies = min(settings.environments, episodes)
     task = task or build_task(settings.model_copy(update={"environments": copies}))
-    with closing(load(ALGORITHMS[settings.algo].loop)(settings, task)) as agent:
+    brief = settings.model_copy(update={"steps": settings.steps_per_epoch})  # spares a GPU's memory
+    with closing(load(ALGORITHMS[settings.algo].loop)(brief, task)) as agent:
         if not agent.encoder.sources:
             return {}
         restore(agent.weights, weights)

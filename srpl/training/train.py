@@ -103,7 +103,7 @@ def train(
             keep_checkpoint = keep_checkpoint or (not fixed_length(settings) and _is_small(agent))
             if keep_checkpoint:
                 folder.save_checkpoint(agent.arrays(), seconds)
-            weights = {name: array.copy() for name, array in agent.weights().items()}
+            weights = {name: np.array(array) for name, array in agent.weights().items()}
         del agent  # its replays may be large
         costs = {
             "seconds": round(seconds, 2),
