@@ -124,7 +124,7 @@ def _code_differences(run: StoredRun) -> Iterator[str]:
 def _obstacle(rebuild: Rebuild, options: Options) -> str:
     if rebuild.obstacle:
         return f"its commit cannot be built: {rebuild.obstacle}"
-    question = f"Install the packages of commit {rebuild.commit[:7]} in the cache (about 1 GB)?"
+    question = f"Install the packages of commit {rebuild.commit[:7]} in the cache (about 2 GB)?"
     if rebuild.downloads and not options.may_install(question):
         return "add --build to install that commit's packages in the cache, and train with those"
     return ""
