@@ -116,6 +116,7 @@ def test_extra_seeds_sharpen_a_verdict_and_unfinished_ones_never_void_it():
     assert first.verdict.name == "inconclusive" and goal_gain(twenty).effect == first.effect
     for series in (CPO, SR_CPO):
         write_series(twenty, series, 7 + 2 * np.tile(SPREAD, 4) - series.srpl, [1.6, 1.7] * 10)
+    twenty = Request([("seeds", "0-19")])  # a request reads each run only once
     assert goal_gain(twenty).verdict.name == "ruled out"
     assert goal_gain(twenty).difference.error < first.difference.error / 2
 

@@ -2,6 +2,7 @@
 
 from srpl.paper.claims import CLAIMS, COST
 from srpl.paper.published import SEEDS, published
+from srpl.report.metrics import NAMES
 from srpl.report.statistics import Difference, Sample, Term, holm, weighted_log_sum
 
 # Table 2's printed changes in percent, for return and for cost rate.
@@ -89,7 +90,7 @@ def _trends() -> list[str]:
 def _impossible_spreads() -> list[str]:
     """Non-negative values spread most when all but one are zero: then sd = mean·√n."""
     return [
-        f"{method}'s {metric} on {env}, {value.text}, cannot come from {SEEDS} non-negative "
+        f"{method}'s {NAMES[metric]} on {env}, {value.text}, cannot come from {SEEDS} non-negative "
         f"values: their sd is at most {largest:.3f}."
         for (env, _, method, metric), value in published(1).items()
         if metric != "return"

@@ -9,16 +9,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter, NullLocator
 
-from srpl.paper.series import Series
 from srpl.report.metrics import logs_each_episode, metrics_of
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
 
-MAX_POINTS, MAX_NAMED = 100, 8
+MAX_POINTS, MAX_NAMED, MAX_LEGEND = 100, 8, 48
 LOG_X_EPOCHS = 10  # shorter runs get a linear axis
 DASHES = ("-", "--", "-.")  # for when the colours run out
+Panels = dict[str, list[Cell]]  # by title
 Styles = dict[str, dict[str, Any]]
 
 
@@ -59,9 +59,10 @@ def write_episodic_cost(results: Results) -> None:
 
 
 def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
-    panels: dict[str, list[Cell]] = {}
+    panels: Panels = {}
     for cell in results.cells:
         panels.setdefault(cell.series.panel or cell.series.env, []).append(cell)
+    panels, left_out = with_runs(panels)
     figure, styles, plotted = new_figure(len(rows), len(panels)), line_styles(results), []
     grid = figure.subplots(len(rows), len(panels), squeeze=False)
     for column, (title, cells) in zip(grid.T, panels.items(), strict=True):
@@ -79,39 +80,44 @@ def draw(results: Results, rows: Sequence[Callable[[str], Quantity]]) -> None:
     add_legend(figure, results, styles)
     numbers = pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"])
     note = (
-        f"{describe_runs(results)} Lines are means and bands ±1 sd over seeds, in at most "
-        f"{MAX_POINTS} windows of epochs."
+        f"{describe_runs(results, left_out)} Lines are means and bands ±1 sd over seeds, in at "
+        f"most {MAX_POINTS} windows of epochs."
     )
     if any("episode_cost" in set(curve["quantity"]) for curve in plotted):
         note += " The dashed grey line is the cost limit."
     save(figure, results, numbers, note)
 
 
+def with_runs(panels: Panels) -> tuple[Panels, Panels]:
+    """Those that have something to show, and the rest."""
+    empty = {title: cells for title, cells in panels.items() if not any(c.runs for c in cells)}
+    filled = {title: cells for title, cells in panels.items() if title not in empty}
+    return filled or dict([next(iter(panels.items()))]), empty
+
+
 def line_styles(results: Results) -> Styles:
-    """A baseline is dotted and its SR variant solid. Unless labelled apart, they share a colour."""
-
-    def colour_key(series: Series) -> str:
-        return series.label or series.algo
-
-    keys = list(dict.fromkeys(map(colour_key, results.target.series)))
-    any_srpl = any(series.srpl for series in results.target.series)
-    return {
-        series.name: {
-            "color": COLOURS[keys.index(colour_key(series)) % len(COLOURS)],
-            "linestyle": ":"
-            if any_srpl and not series.srpl
-            else DASHES[keys.index(colour_key(series)) // len(COLOURS) % len(DASHES)],
-        }
-        for series in results.target.series
-    }
+    """A baseline is dotted, and its SR variant solid in the same colour."""
+    every = results.target.series
+    baselines, keys = {series.name for series in every if not series.srpl}, {}
+    for series in every:
+        plain = series.name.removeprefix("SR-")
+        keys[series.name] = plain if series.srpl and plain in baselines else series.name
+    order, any_srpl = list(dict.fromkeys(keys.values())), any(series.srpl for series in every)
+    styles = {}
+    for series in sorted(every, key=lambda each: (order.index(keys[each.name]), each.srpl)):
+        round_, colour = divmod(order.index(keys[series.name]), len(COLOURS))
+        dashes = ":" if any_srpl and not series.srpl else DASHES[round_ % len(DASHES)]
+        styles[series.name] = {"color": COLOURS[colour], "linestyle": dashes}
+    return styles
 
 
 def add_legend(figure: Figure, results: Results, styles: Styles) -> None:
     """Of the series that have runs. A dollar sign would start a formula."""
-    names = dict.fromkeys(cell.series.name for cell in results.cells if cell.runs)
+    drawn = {cell.series.name for cell in results.cells if cell.runs}
+    names = [name for name in styles if name in drawn]
     handles = [Line2D([], [], **styles[name]) for name in names]
     labels = [textwrap.fill(name, 32, break_on_hyphens=False).replace("$", r"\$") for name in names]
-    if names:
+    if 0 < len(names) <= MAX_LEGEND:
         columns = -(-len(names) // int(2.5 * figure.get_figheight()))
         figure.set_figwidth(figure.get_figwidth() + 2 * (columns - 1))
         figure.legend(handles, labels, loc="outside right center", ncols=columns)
@@ -139,8 +145,12 @@ def draw_panel(
     means = np.concatenate([curve["mean"] for curve in curves])
     if quantity.log_y and means.min() > 0 and means.max() > 10 * means.min():
         axes.set(yscale="log", ylim=(means.min() / 1.3, means.max() * 1.5))
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axes.yaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.yaxis.set_minor_locator(NullLocator())
     if quantity.log_x and len(drawn[0].logs[0]) > LOG_X_EPOCHS:
         axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return curves
 
@@ -171,7 +181,7 @@ def curve_of(cell: Cell, x: str, quantity: Quantity) -> pd.DataFrame:
     )
 
 
-def describe_runs(results: Results) -> str:
+def describe_runs(results: Results, empty: Panels | None = None) -> str:
     counts = sorted({len(cell.runs) for cell in results.cells if cell.runs})
     if not counts:
         return "No runs."
@@ -186,6 +196,13 @@ def describe_runs(results: Results) -> str:
     )
     text = f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])} of {' or '.join(lengths)}."
     drawn = {cell.series.name for cell in results.cells if cell.runs}
-    lacking = [n for n in dict.fromkeys(c.series.name for c in results.cells) if n not in drawn]
-    listed = "; ".join(lacking) if len(lacking) <= MAX_NAMED else f"{len(lacking)} other series"
-    return f"{text} No runs of {listed}." if lacking else text
+    unseen = {id(cell) for cells in (empty or {}).values() for cell in cells}
+    names = dict.fromkeys(cell.series.name for cell in results.cells if id(cell) not in unseen)
+    lacking = [name for name in names if name not in drawn]
+    listed = [
+        *(empty or ()),
+        *(lacking if len(lacking) <= MAX_NAMED else [f"{len(lacking)} series"]),
+    ]
+    if len(drawn) > MAX_LEGEND:
+        text += f" Its {len(drawn)} series are too many for a legend: the CSV names them."
+    return f"{text} Not run: {'; '.join(listed)}." if listed else text

@@ -13,14 +13,19 @@ from srpl.report.style import COLOURS, save_pictures
 ROW_HEIGHT = 0.205  # inches
 STUDIES = {"Published": (COLOURS[4], -0.2), "Ours": (COLOURS[0], 0.2)}  # colour, and shift in a row
 FAINT = "0.45"
-NOTE = (
-    "Bars are 95% intervals. Both of a pair's gains are divided by one sd, that of its four groups "
-    "of runs; where we have none, by the paper's. * The verdict depends on a guessed setting."
-)
 
 
 def draw_forest(results: Results, gains: list[Gain]) -> None:
-    save_pictures(forest(gains), results, NOTE)
+    save_pictures(forest(gains), results, caption(gains))
+
+
+def caption(gains: list[Gain]) -> str:
+    return (
+        "Each row is a task and a safe-RL algorithm, and bars are 95% intervals. A pair's two "
+        "gains are divided by one sd: that of its four groups of runs, or else the paper's."
+        + " * The verdict depends on a guessed setting."
+        * any(gain.depends_on for gain in gains)
+    )
 
 
 def forest(gains: list[Gain], narrow: bool = False) -> Figure:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from srpl.report.curves import add_legend, describe_runs, line_styles, mark_not_run
+from srpl.report.curves import add_legend, describe_runs, line_styles, with_runs
 from srpl.report.metrics import HEADINGS, metrics_of
 from srpl.report.results import Cell, Results
 from srpl.report.statistics import Difference, Sample
@@ -18,22 +18,21 @@ MARKERS = {"-": "o", ":": "o", "--": "s", "-.": "D"}  # by the series' line in i
 
 
 def write(results: Results) -> None:
-    tasks = [list(cells) for _, cells in groupby(results.cells, lambda cell: cell.series.env)]
+    by_task = groupby(results.cells, lambda cell: cell.series.env)
+    tasks, left_out = with_runs({env: list(cells) for env, cells in by_task})
     figure, lines, records = new_figure(2, len(tasks)), line_styles(results), []
     styles = {name: _point_style(**line) for name, line in lines.items()}
-    for axes, cells in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
-        env = cells[0].series.env
+    (panels,) = figure.subplots(1, len(tasks), squeeze=False)
+    for axes, (env, cells) in zip(panels, tasks.items(), strict=True):
         performance, cost = metrics_of(env)
         axes.set(xlabel=HEADINGS[cost], ylabel=HEADINGS[performance])
         axes.set_title(env, parse_math=False)
         for cell in (cell for cell in cells if cell.runs):
             records += _draw_series(axes, cell, styles[cell.series.name])
-        if not axes.lines:
-            mark_not_run(axes)
     add_legend(figure, results, styles)
     note = (
-        f"{describe_runs(results)} Up and to the left is better. Small dots are seeds, and large "
-        "ones their means, with 95% intervals."
+        f"{describe_runs(results, left_out)} Up and to the left is better. Small dots are seeds, "
+        "and large ones their means, with 95% intervals."
     )
     save(figure, results, pd.DataFrame(records, columns=COLUMNS), note)
 

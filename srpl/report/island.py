@@ -49,7 +49,7 @@ def write_representation(results: Results) -> None:
         if cell.runs
     ]
     note = (
-        f"Bars are means, and dots seeds. + is any later cost, or none. The black line is exact, "
+        "Bars are means, and dots seeds. + is any later cost, or none. The black line is exact, "
         f"for an agent that acts at random. {curves.describe_runs(results)}"
     )
     save(figure, results, pd.concat(bars)[columns] if bars else pd.DataFrame(columns=columns), note)
@@ -82,13 +82,13 @@ def write_motivation(results: Results) -> None:
     figure, styles, plotted = new_figure(2, 3), curves.line_styles(results), []
     grid = figure.subplots(2, 3)
     rows = {"return": curves.performance, "failures": curves.cost}
-    ran = [cell for cell in results.cells if cell.runs]
+    unchanged = [cell for cell in results.cells if cell.runs and not cell.changed]
     for axes, (metric, choose) in zip(grid[:, 0], rows.items(), strict=True):
         plotted += curves.draw_panel(axes, results.cells, choose("Island"), styles)
-        for cell in (cell for cell in ran if not cell.changed):
-            name, end = cell.series.name, 1.04 * len(cell.logs[0])
-            axes.plot(end, FIGURE_1[name][metric], "<", color=styles[name]["color"], alpha=0.8)
-    results.findings += [_beside_the_paper(cell) for cell in ran if not cell.changed]
+        for place, cell in enumerate(unchanged):  # staggered, since two of them tie
+            name, end = cell.series.name, (1.04 + 0.03 * place) * len(cell.logs[0])
+            axes.plot(end, FIGURE_1[name][metric], "<", color=styles[name]["color"], markersize=5)
+    results.findings += map(_beside_the_paper, unchanged)
     dqns = [cell for cell in results.cells if cell.series.algo == "DQN"]
     for row, (values_axes, visits_axes) in enumerate(grid[:, 1:]):
         if row < len(dqns) and dqns[row].runs:
@@ -99,9 +99,9 @@ def write_motivation(results: Results) -> None:
     curves.add_legend(figure, results, styles)
     note = (
         f"{curves.describe_runs(results)} Left: means and ±1 sd over seeds; triangles are the "
-        f"paper's last values, read from its plots. Middle: Q of every "
-        f"floor cell and action of layout {PROBED}, averaged over seeds. Right: mean visits to "
-        "its cells, sorted within each seed."
+        "paper's last values, read from its plots. Middle: Q of every floor cell and action of "
+        f"layout {PROBED}, averaged over seeds. Right: mean visits to its cells, sorted within "
+        "each seed."
     )
     save(figure, results, pd.concat(plotted) if plotted else pd.DataFrame(columns=["label"]), note)
 

@@ -16,8 +16,7 @@ from srpl.report import effects, run_cards, setup_tables
 from srpl.report.answer import MEANINGS, Answer
 from srpl.report.audit import audit
 from srpl.report.entries import Entry
-from srpl.report.forest import NOTE as FOREST_NOTE
-from srpl.report.forest import forest
+from srpl.report.forest import caption, forest
 from srpl.report.results import Cell, Results
 from srpl.report.style import DPI
 from srpl.report.verdicts import Verdicts, claim_rows, number_rows
@@ -59,7 +58,7 @@ def write_page(
         answer=found,
         meanings=MEANINGS,
         forests=[_drawn(forest(verdicts.gains, narrow)) for narrow in (False, True)],
-        forest_note=FOREST_NOTE,
+        forest_note=caption(verdicts.gains),
         groups={group: label for group, (label, _) in GROUPS.items()},
         tallies=verdicts.tallies(),
         gains=effects.gain_rows(verdicts.gains),

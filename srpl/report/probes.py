@@ -51,6 +51,8 @@ def forecasts(cell: Cell, name: str) -> np.ndarray:
 def peak(cell: Cell, name: str) -> np.ndarray:
     """The log of the chance at the state's distance, over the highest at another step."""
     chances, step = forecasts(cell, name)[:, :-1], DISTANCES[name] - 1
+    if chances.shape[1] <= step + 1 or chances.min() <= 0:  # changed settings give other outputs
+        return np.full(len(chances), np.nan)
     return np.log(chances[:, step] / np.delete(chances, step, axis=1).max(axis=1))
 
 

@@ -25,9 +25,10 @@ STYLE: Any = {
 }
 PANEL_WIDTH, PANEL_HEIGHT = 3.3, 2.4
 DPI = 130
+NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
-def new_figure(rows: int, columns: int) -> Figure:
+def new_figure(rows: float, columns: int) -> Figure:
     size = (
         max(5, PANEL_WIDTH * columns) + 1.6,
         PANEL_HEIGHT * rows + 0.8,
@@ -39,17 +40,19 @@ def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> 
     """With no runs, a notice stands in for the empty axes."""
     if results.cells and not results.runs:
         figure, note = Figure(figsize=(8, 1.6), layout="constrained"), ""
-        ending = "is left" if results.state == "diverged" else "has finished"
-        figure.text(0.5, 0.5, f"No run {ending} to draw.", ha="center", fontsize=11, color="0.3")
+        figure.text(
+            0.5, 0.5, "None of its runs has finished.", ha="center", fontsize=11, color="0.3"
+        )
     save_pictures(figure, results, note)
     write_csv(results, numbers)
 
 
 def save_pictures(figure: Figure, results: Results, note: str) -> None:
     """Without dates, so that equal runs give equal files."""
-    title = results.target.title + (f" ({results.state})" if results.state else "")
     inches, changed = figure.get_figwidth(), any(cell.changed for cell in results.cells)
-    figure.suptitle(textwrap.fill(title, int(inches * 10.5)), fontweight="bold", parse_math=False)
+    state = f" ({results.state})".replace(" ", NO_BREAK).replace(NO_BREAK, " ", 1)
+    title = textwrap.fill(results.target.title + state * bool(results.state), int(inches * 11))
+    figure.suptitle(title.replace(NO_BREAK, " "), fontweight="bold", parse_math=False)
     footnote = textwrap.fill(f"{note} {results.stamp}".strip(), int(inches * 16))
     colour = "#B00020" if changed else "0.3"
     figure.supxlabel(footnote, fontsize=7.5, color=colour, parse_math=False)
