@@ -165,3 +165,21 @@ def test_the_lidar_by_kind_points_at_the_nearest_hazard():
     assert not buttons.any() and not gremlins.any() and vases.any()
     # A nearer vase or goal can hide it.
     assert np.isclose(hazards.max(axis=1), 1 - np.array(nearest) / 3, atol=1e-6).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("schedule", "due"),
+    [
+        ("steps", lambda t: (t + 1) * 30 // 100 - t * 30 // 100),
+        ("multiples", lambda t: t * 30 % 100 == 0),
+        ("rounds", lambda t: (t + 1) % 100 == 0),
+    ],
+)
+def test_each_schedule_with_thirty_environments(schedule, due):
+    s2c, rng = model(schedule=schedule, batch_size=2), np.random.default_rng(0)
+    states, taken = np.ones((2, 3), np.float32), 0
+    s2c.add_episode(states, s2c(states), np.zeros(2))
+    for t in range(250):
+        s2c.advance(30, rng)
+        taken += due(t)
+        assert s2c.arrays()["adam.steps"] == taken

@@ -158,7 +158,7 @@ class S2C(FeatureSource):
         Both are 0 if no state was labelled.
         """
         statistics = {
-            "s2c_loss": float(self._fresh_loss / max(1, self._class_counts.sum())),
+            "s2c_loss": float(self._fresh_loss) / max(1, int(self._class_counts.sum())),
             "s2c_frequency_loss": frequency_loss(self._class_counts),
         }
         self._class_counts[:], self._fresh_loss[...] = 0, 0

@@ -33,7 +33,8 @@ class Tape(BatchedTask):
     """Plays back what their environments returned, whatever the actions."""
 
     def __init__(self, recorded: Arrays) -> None:
-        super().__init__(*recorded["raw_obs"].shape[1:], recorded["action"].shape[-1])
+        _, count, size = recorded["raw_obs"].shape
+        super().__init__(count, size, recorded["action"].shape[-1])
         self._recorded, self._played = recorded, 0
         self._first = [cycle(own) for own in recorded["raw_reset_obs"].swapaxes(0, 1)]
         self._before_resets = recorded["raw_obs"].copy()
@@ -122,8 +123,8 @@ def updates(
 def _compare_epoch(
     agent: OnPolicyAgent, recorded: Arrays, epoch: int, their_rows: np.ndarray
 ) -> Iterator[tuple[str, float]]:
-    learner, seen = agent.learner, []
-    update = learner.update
+    learner, update = agent.learner, agent.learner.update
+    seen: list[Any] = []
 
     def watched(batch: Batch, episode_cost: float, *rest: Any) -> dict[str, float]:
         seen.extend([batch, episode_cost, *learner.estimate(batch)])
