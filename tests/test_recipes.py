@@ -8,6 +8,7 @@ import pytest
 from srpl.agents.on_policy.agent import OnPolicyAgent
 from srpl.config.origins import Origin
 from srpl.config.recipes import presets_named_in
+from srpl.config.s2c import S2CSettings
 from srpl.config.schema import flatten
 from srpl.config.settings import declarations
 from srpl.core.arrays import restore
@@ -15,6 +16,8 @@ from srpl.core.errors import UserError
 from srpl.parity.checks.authors import updates
 from srpl.parity.recordings import FIXTURES, load
 from srpl.runs.resolve import changes_from_paper, from_flat, origins, resolve
+from srpl.s2c.diagnostics import knowledge
+from srpl.training.evaluate import TOTALS, describe
 
 AUTHORS = {"recipe": "authors"}
 SWITCHES = sorted(presets_named_in(AUTHORS).keys() - {"s2c.variant"})
@@ -40,6 +43,18 @@ def test_without_any_one_switch_the_replay_fails(key):
 @pytest.mark.parametrize("changes", [{"s2c.far_states": "first"}, {"s2c.replay_size": 100}])
 def test_the_small_s2c_keeps_every_near_state_and_no_other(changes):
     assert "S2C's labels" in failures("SR-CPO-small", changes)
+
+
+@pytest.mark.parametrize(
+    ("variant", "said"),
+    [("authors", "chance of a class other than 0"), ("authors-small", "No state came near")],
+)
+def test_an_evaluation_without_a_cost_says_what_was_measured(variant, said):
+    episode = np.full((50, 10), 0.1), np.zeros(50)
+    totals = dict.fromkeys(TOTALS, 0.0)
+    result = {"episodes": 2, "actions": "sampled", "mean": totals, "standard_error": totals}
+    result["s2c"] = knowledge(S2CSettings.with_changes(variant=variant), [episode])
+    assert said in describe(result)
 
 
 def test_a_recipe_stands_for_its_settings_and_yields_to_the_users():

@@ -32,6 +32,8 @@ def knowledge(
             risks.append(np.delete(forecasts, safe, axis=1).sum(axis=1, dtype=np.float64))
         events.append(steps_to_cost(costs, settings.horizon + 1) <= settings.horizon)
     summary, unsafe = calibration.summary(), np.concatenate(events)
+    if settings.far_states != "last":
+        summary["event"] = f"a class other than {safe}"  # what the calibration is then about
     constant = summary["frequency_loss"]
     return summary | {
         "loss_saved": 1 - summary["loss"] / constant if constant else None,

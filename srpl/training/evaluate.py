@@ -167,11 +167,15 @@ def describe(result: dict[str, Any]) -> str:
         lines.append(f"Played with {', '.join(f'{k}={show(v)}' for k, v in options.items())}.")
     if caveat := result.get("edited_code"):
         lines.append(f"EDITED code: {caveat}.")
-    if s2c := result.get("s2c"):
+    s2c = result.get("s2c")
+    if s2c and s2c["loss"] is None:
+        lines.append("\nNo state came near enough to a cost for S2C to have a class for it.")
+    elif s2c:
+        event = s2c.get("event", "a cost within the horizon")
         lines += [
             f"\nS2C's cross-entropy is {s2c['loss']:.3f}; "
             f"the class frequencies' is {s2c['frequency_loss']:.3f}.",
-            f"Its chance of a cost within the horizon errs by {s2c['calibration_error']:.3f}:",
+            f"Its chance of {event} errs by {s2c['calibration_error']:.3f}:",
             "  forecast  observed    states",
             *(f"{b['forecast']:10.3f}{b['observed']:10.3f}{b['states']:10,}" for b in s2c["bins"]),
         ]
