@@ -104,5 +104,6 @@ def test_no_arm_uses_a_seed_that_had_been_seen_or_repeats_another():
 def test_the_docs_give_the_archives_answers():
     page = " ".join((PROJECT / "docs/study.md").read_text().split())
     tests = run_tests(StudyResults(Request([("source", "archive")])), QUESTIONS)
-    for question in QUESTIONS:
-        assert answer(question, tests) in page
+    answers = [text for question in QUESTIONS if (text := answer(question, tests))]
+    assert all(text in page for text in answers)
+    assert ("has no answer so far" in page) == (not answers)
