@@ -1,18 +1,24 @@
 """What a request is said to cost, and how its camera runs meet the GPUs that are there."""
 
+import os
 import re
+import sys
+import warnings
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from conftest import jobs_of
+from invented_runs import write_run
 
 from srpl.core.errors import UserError
 from srpl.paper.request import Request
-from srpl.pipeline import estimates, gpus
+from srpl.pipeline import estimates, gpus, machine
 from srpl.pipeline.plan import Hardware, Plan
 from srpl.pipeline.preflight import check_machine
 from srpl.pipeline.progress import progress_of
-from srpl.training.device import Card, memory_needed_mb
+from srpl.runs.resolve import resolve
+from srpl.training.device import Card, memory_needed_mb, usable_cards
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 CAMERAS = {"algos": "SR-CPO", "envs": "PointGoal1", "sensor": "rgb"}  # five runs of table1
@@ -100,7 +106,46 @@ def test_a_gpu_that_cannot_serve_is_named_before_any_job(cards, found, message):
         check_machine(request, request.needed(["table2"]).values(), cluster=False)
 
 
+@pytest.mark.parametrize(
+    ("capabilities", "message"),
+    [
+        ([], r"\(The driver is too old\); CUDA 13 needs driver 580"),
+        ([(7, 0)], "card has capability 7.0; .* capability 7.5 or more"),
+        ([(7, 0), (7, 5), (9, 0)], None),
+    ],
+)
+def test_an_old_driver_or_card_is_named(monkeypatch, capabilities, message):
+    def is_available():
+        if not capabilities:
+            warnings.warn("The driver is too old. Please update it", stacklevel=1)
+        return bool(capabilities)
+
+    def properties(index):
+        major, minor = capabilities[index]
+        return SimpleNamespace(name="card", uuid=index, total_memory=0, major=major, minor=minor)
+
+    cuda = SimpleNamespace(
+        is_available=is_available,
+        device_count=lambda: len(capabilities),
+        get_device_properties=properties,
+    )
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda, __version__="2"))
+    if message:
+        with pytest.raises(UserError, match=message):
+            usable_cards()
+    else:
+        assert [card.index for card in usable_cards()] == [1, 2]
+
+
+def test_a_limit_on_threads_is_no_limit_on_jobs(dry_run, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(7))
+    monkeypatch.setattr(machine, "_groups", lambda process, controller: [])
+    assert "on 7 core(s)" in dry_run("figure3")
+
+
 def test_shipped_runs_count_as_done_beside_the_users_own(dry_run):
+    write_run(resolve("Island", "DQN", seed=5), 0, 0)
     planned = dry_run("figure9", "--config", "source=both", "seeds=0-5")
-    assert jobs_of("train_run", planned) == 3 and "15 done, 3 to go" in planned
-    assert "0 done, 18 to go" in plan("figure9", Hardware(1), seeds="0-5")
+    assert jobs_of("train_run", planned) == 2 and "16 done, 2 to go" in planned
+    assert "1 done, 17 to go" in plan("figure9", Hardware(1), seeds="0-5")

@@ -38,6 +38,11 @@ def test_shared_runs_are_planned_once(dry_run):
     assert jobs_of("train_run", planned) == 160
 
 
+def test_with_no_target_table1_is_built(dry_run):
+    planned = dry_run("--config", "envs=PointGoal1", "seeds=0")
+    assert (jobs_of("train_run", planned), jobs_of("table1", planned)) == (8, 1)
+
+
 def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(
     snakemake, dry_run, monkeypatch
 ):

@@ -22,12 +22,13 @@ from srpl.training.device import memory_needed_mb
 
 # Snakemake deletes a job's declared outputs, so it is told only of these empty files.
 DONE, DONE_ON_GPU, EVALUATED = "done", "done-on-gpu", "evaluated"
+DEFAULT_TARGET = "table1"
 DAY_MINUTES = 24 * 60
 
 
 def training_targets(request: Request, asked: Iterable[str]) -> list[str]:
-    """The requested targets that train, once all are checked. With none typed, the first runs."""
-    names = sorted(set(asked or TARGET_NAMES[:1]) & set(TARGET_NAMES))
+    """The requested targets that train, once all are checked."""
+    names = sorted(set(asked or [DEFAULT_TARGET]) & set(TARGET_NAMES))
     request.check(names)
     return [] if request.from_archive else [name for name in names if name != "report"]
 

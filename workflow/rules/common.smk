@@ -4,7 +4,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from srpl.core.errors import UserError
 from srpl.paper.request import TARGET_NAMES
-from srpl.pipeline.jobs import DONE, DONE_ON_GPU, EVALUATED, Jobs
+from srpl.pipeline.jobs import DEFAULT_TARGET, DONE, DONE_ON_GPU, EVALUATED, Jobs
 from srpl.pipeline.launch import unpacked
 from srpl.plugins import srpl_command
 from srpl.runs.stored import DIVERGED, EVALUATION, RUNS

@@ -51,6 +51,8 @@ rule evaluate_policy:
     params:
         command=lambda wildcards: srpl("evaluate"),
         folder=subpath(output[0], parent=True),
+        diverged=DIVERGED,
+        result=EVALUATION,
     shell:
-        "{{ test -e {params.folder:q}/{DIVERGED} ||"
-        " {params.command:q} {params.folder:q} --out {params.folder:q}/{EVALUATION}; }} >{log:q} 2>&1"
+        "{{ test -e {params.folder:q}/{params.diverged} || {params.command:q} {params.folder:q}"
+        " --out {params.folder:q}/{params.result}; }} >{log:q} 2>&1"
