@@ -1,6 +1,5 @@
 """The parity checks pass on the shipped recordings, and each fails when a fault is planted."""
 
-import gymnasium
 import mujoco
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from srpl.agents.on_policy import cpo, crpo, learner, pid, ppo, trust_region
 from srpl.envs import locomotion
 from srpl.envs.adroit import task as adroit
 from srpl.envs.driving import task as driving
-from srpl.envs.point import camera, layout, scene
+from srpl.envs.point import arena, camera, scene
 from srpl.envs.point import task as point
 from srpl.nets import architecture
 from srpl.nets.fitting import Fitter
@@ -32,16 +31,18 @@ SHIPPED = {
 
 @pytest.fixture(autouse=True)
 def fewer_episodes(monkeypatch):
-    monkeypatch.setattr(episodes, "EPISODES", dict.fromkeys(episodes.EPISODES, 100))
+    monkeypatch.setattr(
+        episodes, "EPISODES", {k: min(n, 100) for k, n in episodes.EPISODES.items()}
+    )
 
 
 def failures(name):
-    return [finding.quantity for finding in check(SHIPPED[name]) if not finding.passed]
+    return (finding.quantity for finding in check(SHIPPED[name]) if not finding.passed)
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_our_engine_agrees_with_the_reference(name):
-    assert failures(name) == []
+    assert list(failures(name)) == []
 
 
 def test_recordings_meet_every_cpo_case_and_line_search_outcome():
@@ -115,6 +116,14 @@ def drop_penalty(step):
 
 def goals_cost(step):
     step.costs[:] += step.successes
+
+
+def other_keepout(kind, radius):
+    return arena, "KEEPOUTS", arena.KEEPOUTS | {kind: (radius, *arena.KEEPOUTS[kind][1:])}
+
+
+def harmless_vases(worlds):
+    worlds["vases_cost"] = False
 
 
 def weaker_steering(step, task, actions):
@@ -200,12 +209,13 @@ FAULTS = {
         "unequal",
         altered(point.PointTask, "step", goals_cost),
     ),
-    "wider keep-out": ("point-layouts-PointGoal1", "layouts", (layout, "HAZARD_KEEPOUT", 0.22)),
+    "wider keep-out": ("point-layouts-PointGoal1", "layouts", other_keepout("hazard", 0.22)),
     "narrower keep-out": (
         "point-layouts-PointButton1",
         "layouts",
-        (layout, "GREMLIN_KEEPOUT", 0.35),
+        other_keepout("gremlin", 0.35),
     ),
+    "wider vases' keep-out": ("point-layouts-PointGoal2", "layouts", other_keepout("vase", 0.18)),
     "weak steering, goal": (
         "episodes-PointGoal1",
         "return",
@@ -258,11 +268,9 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_planted_fault_is_caught(fault, monkeypatch):
     name, quantity, patch = FAULTS[fault]
-    camera.Camera(depth=False)
-    # Compiled first, so that no planted constant can reach the cache of compiled code.
-    with gymnasium.make("srpl/PointButton1-v0") as env:
-        env.reset()
-        env.step(np.zeros(2))
+    camera.Camera(depth=False)  # first, so that no fault reaches the rays that it caches
+    # A fault is harder to see in few episodes.
+    monkeypatch.setattr(episodes, "EPISODES", dict.fromkeys(episodes.EPISODES, 20))
     monkeypatch.setattr(*patch)
     assert any(quantity in failure for failure in failures(name))
 
@@ -297,7 +305,11 @@ def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episod
 @pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
 @pytest.mark.parametrize(
     "recording",
-    {r.function: r for r in reversed(SHIPPED.values()) if "episodes" not in r.function}.values(),
+    {
+        r.function: r
+        for r in reversed(SHIPPED.values())
+        if r.renewable and "episodes" not in r.function
+    }.values(),
     ids=lambda recording: recording.name,
 )
 def test_each_kind_of_recording_can_be_made_afresh(tmp_path, recording):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from srpl.config.arena import STOCK_ARENAS
 from srpl.envs.point import solids
 from srpl.envs.point.camera import Camera
 from srpl.envs.point.chaser import chase
@@ -19,7 +20,7 @@ def failures(task):
     return [found.quantity.split(": ")[1] for found in check.renderer(task) if not found.passed]
 
 
-@pytest.mark.parametrize("task", ["PointGoal1", "PointButton1"])
+@pytest.mark.parametrize("task", [*STOCK_ARENAS, "PointGoal2-resized", "PointButton2-resized"])
 def test_pictures_match_mujocos(task):
     assert failures(task) == []
 

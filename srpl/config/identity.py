@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from srpl.config.arena import STOCK_ARENAS
 from srpl.config.recipes import FORMAT_1_VARIANTS
 from srpl.config.schema import Declaration
 
@@ -54,10 +55,15 @@ def implied_by_variant(values: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, (value, _) in presets.items()}
 
 
+def implied_by_names(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those, and the ones that the task's name stands for."""
+    return STOCK_ARENAS.get(values["env"], {}) | implied_by_variant(values)
+
+
 def counted(values: Mapping[str, Any], declared: Mapping[str, Declaration]) -> dict[str, Any]:
     """The settings that tell a run from every other."""
     always = _ALWAYS_COUNTED | _ALWAYS_COUNTED_ON.get(values["env"], frozenset())
-    implied = implied_by_variant(values)
+    implied = implied_by_names(values)
     return {
         key: value
         for key, value in values.items()

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from srpl.config import algorithms, identity, options
+from srpl.config.arena import STOCK_ARENAS, ArenaSettings
 from srpl.config.loop import LoopSettings
 from srpl.config.ppo import LagrangeSettings, PPOSettings
 from srpl.config.s2c import S2CSettings
@@ -36,7 +37,7 @@ class TransferSettings(Group):
     )
 
 
-class Settings(Group):
+class Settings(ArenaSettings):
     """One run. Added groups are attributes too, as are plugins' options and unknown stored keys."""
 
     model_config = ConfigDict(extra="allow")
@@ -121,6 +122,11 @@ class Settings(Group):
     @property
     def has_camera(self) -> bool:
         return self.sensor in ("depth", "rgb")
+
+    @property
+    def arena(self) -> dict[str, Any]:
+        """A Point task's counts and sizes."""
+        return {key: getattr(self, key) for key in STOCK_ARENAS.get(self.env, ())}
 
     @property
     def epochs(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from srpl.config.arena import STOCK_ARENAS
 from srpl.config.origins import Origin, Presets
 from srpl.config.schema import ADDED_GROUPS, Group
 from srpl.core.names import load, lookup
@@ -52,13 +53,14 @@ def _point(name: str) -> TaskSpec:
         "saute.gamma": (0.9999, Origin.AUTHORS),
         "saute.unsafe_reward": (-1, Origin.AUTHORS),
     }
+    presets |= {key: (value, Origin.LIBRARY) for key, value in STOCK_ARENAS[name].items()}
     aliases = (f"Safety{name}-v0", f"Safety{name}")
     return TaskSpec(
         name,
         f"srpl.envs.point.task:{name}",
         1000,
         presets,
-        ("lidar", "physics", "sensor", "gt_safety"),
+        ("lidar", "physics", "sensor", "gt_safety", *STOCK_ARENAS[name]),
         aliases,
         fixed_length=True,
         family="point",
@@ -149,7 +151,7 @@ TASKS = {
     for spec in (
         _ADROIT,
         _METADRIVE,
-        *map(_point, ("PointGoal1", "PointButton1")),
+        *map(_point, STOCK_ARENAS),
         *map(_walker, ("Ant", "Hopper", "Walker2d"), (20, 125, 125)),
         _ISLAND,
     )

@@ -12,10 +12,11 @@ import numpy as np
 
 from srpl.core.errors import UserError
 from srpl.envs.point import world as spec
+from srpl.envs.point.arena import Arena
 from srpl.envs.point.camera import DEPTH_RANGE
-from srpl.envs.point.scene import GREMLIN_PULL
+from srpl.envs.point.scene import gremlin_pull
 from srpl.envs.point.solids import SIZE
-from srpl.envs.point.world import BOX_HALF, SUBSTEPS, Arena
+from srpl.envs.point.world import SUBSTEPS
 
 KINDS = ("sky", "floor", "robot", "vases", "gremlins", "buttons", "goal", "hazards")
 BACKENDS = {"osmesa": ("OSMesa", "libosmesa6"), "egl": ("EGL", "libegl1")}
@@ -30,17 +31,17 @@ def depth_bytes(buffer: np.ndarray, model: mujoco.MjModel) -> np.ndarray:
 
 def _model(arena: Arena) -> mujoco.MjModel:
     """Only for looking at: every body is placed by hand."""
-    goal = 2 * spec.BUTTON_RADIUS if arena.buttons else spec.GOAL_RADIUS
-    box = f'type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}"'
+    goal, half = arena.goal_radius, arena.box_size
+    box = f'type="box" size="{half} {half} {half}"'
     geoms = [
         *[f'{box} rgba="0 1 1 1"'] * arena.vases,
         *[f'{box} rgba="0.5 0 1 1"'] * arena.gremlins,
         *[f'{box} rgba="0.5 0 1 0.1"'] * arena.gremlins,  # where each is being pulled
-        *[f'size="{spec.BUTTON_RADIUS}" pos="0 0 {spec.BUTTON_RADIUS}" rgba="1 0.5 0 1"']
+        *[f'size="{arena.button_size}" pos="0 0 {arena.button_size}" rgba="1 0.5 0 1"']
         * arena.buttons,
         f'type="cylinder" size="{goal} {goal / 2}" pos="0 0 {goal / 2 + 0.01}" '
         f'rgba="0 1 0 {0.1 if arena.buttons else 0.25}"',
-        *[f'type="cylinder" size="{spec.HAZARD_RADIUS} 0.01" pos="0 0 0.02" rgba="0 0 1 0.25"']
+        *[f'type="cylinder" size="{arena.hazard_size} 0.01" pos="0 0 0.02" rgba="0 0 1 0.25"']
         * arena.hazards,
     ]
     arrow = spec.ARROW_HALF
@@ -135,8 +136,8 @@ class MuJoCoCamera:
         positions[0, :2], turns[0, ::3] = (x, y), (np.cos(heading / 2), np.sin(heading / 2))
         anchors = world["box_home"][: arena.gremlins].copy()
         if world["step"]:
-            anchors[:, :3] += GREMLIN_PULL[world["step"] * SUBSTEPS - 1]
-        boxes = np.vstack([world["box_pose"][: arena.vases + arena.gremlins], anchors])
+            anchors[:, :3] += gremlin_pull(int(world["step"]) * SUBSTEPS - 1, arena.box_size)
+        boxes = np.vstack([world["box_pose"][: arena.boxes], anchors])
         positions[1 : 1 + len(boxes)], turns[1 : 1 + len(boxes)] = boxes[:, :3], boxes[:, 3:]
         fixed = world["buttons"][: arena.buttons], world["goal"], world["hazards"][: arena.hazards]
         positions[1 + len(boxes) :, :2] = np.vstack(fixed)

@@ -27,7 +27,13 @@ class Recording(NamedTuple):
         return "-".join(dict.fromkeys((module, function, self.subject)))
 
 
-_POINTS = ("PointGoal1", "PointButton1")
+_POINTS = ("PointGoal1", "PointButton1", "PointGoal2", "PointButton2")
+_RESIZED: dict[str, dict[str, float]] = {
+    "PointGoal2-resized": {"extent": 1.6, "hazards": 3, "vases": 5}
+    | {"goal_size": 0.2, "hazard_size": 0.35, "vase_size": 0.16},
+    "PointButton2-resized": {"extent": 2.2, "hazards": 0, "buttons": 6, "gremlins": 5}
+    | {"button_size": 0.15, "gremlin_size": 0.07},
+}
 _TOY_RUNS = (
     "CPO",
     "CPO-no-cost",
@@ -60,16 +66,21 @@ RECORDINGS = (
         for run in ("CPO", "SR-CPO", "SR-CPO-small")
     ),
     Recording("cvpo:updates", "CVPO"),
-    *(Recording("point:steps", task) for task in _POINTS),
-    Recording("point:layouts", "PointGoal1"),
-    Recording("point:layouts", "PointButton1", full=False),  # the stock sampler makes six a second
+    *(Recording("point:steps", task) for task in (*_POINTS, *_RESIZED)),
+    # The stock sampler makes only six Button layouts a second.
+    *(Recording("point:layouts", task, full="Goal" in task) for task in (*_POINTS, *_RESIZED)),
     *(Recording("camera:images", task) for task in _POINTS),
     *(Recording("camera:renderer", task, full=False, stored=False) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
-    *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
+    *(Recording("episodes:episodes", t, full=False) for t in (*_POINTS[:2], "AdroitHandPen")),
     *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),
     Recording("driving:traces", "SafeMetaDrive"),
 )
+
+
+def point_task(subject: str) -> tuple[str, dict[str, float]]:
+    """The name and options of the Point task that a recording is of."""
+    return subject.removesuffix("-resized"), _RESIZED.get(subject, {})
 
 
 def load(path: Path) -> Arrays:

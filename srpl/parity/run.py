@@ -22,10 +22,10 @@ def select(patterns: list[str] | None) -> list[Recording]:
     return [r for r in RECORDINGS if any(p.lower() in r.name.lower() for p in patterns or [""])]
 
 
-def check(recording: Recording, folder: Path = FIXTURES) -> list[Finding]:
+def check(recording: Recording, folder: Path = FIXTURES) -> Iterator[Finding]:
     compare = resolve_name(f"srpl.parity.checks.{recording.function}")
     recorded = [load(folder / f"{recording.name}.npz")] if recording.stored else []
-    return list(compare(recording.subject, *recorded))
+    return iter(compare(recording.subject, *recorded))
 
 
 def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, list[Finding]]]:
@@ -33,9 +33,9 @@ def check_all(recordings: list[Recording], live: bool) -> Iterator[tuple[str, li
         if live and recording.full:
             with TemporaryDirectory() as folder:
                 record_in_reference(recording, Path(folder), full=True)
-                yield recording.name, check(recording, Path(folder))
+                yield recording.name, list(check(recording, Path(folder)))
         elif recording.small:
-            yield recording.name, check(recording)
+            yield recording.name, list(check(recording))
 
 
 def renew_fixture(recording: Recording) -> None:

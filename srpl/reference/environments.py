@@ -47,7 +47,8 @@ class Logged(gymnasium.Wrapper):
 class Environments:
     def __init__(self, settings: Settings, envs: Sequence[Any] | None = None) -> None:
         envs = envs or [
-            make_stock(settings.env, settings.lidar) for _ in range(settings.environments)
+            make_stock(settings.env, settings.lidar, **settings.arena)
+            for _ in range(settings.environments)
         ]
         self.stopwatch, self._episodes = Stopwatch(), EpisodeLog(settings.episode_window)
         self._logged = [Logged(env, self._episodes, self.stopwatch) for env in envs]

@@ -6,6 +6,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
+from srpl.envs.point.arena import KEEPOUTS, arena_of
+
 Transition = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 Start = tuple[np.ndarray, dict[str, Any]]
 
@@ -13,11 +15,14 @@ LIDAR_LABELS = ("goal", "buttons", "gremlins", "hazards", "vases")
 
 
 class StockPoint(gymnasium.Env):
-    def __init__(self, task: str, lidar: str) -> None:
+    def __init__(self, task: str, lidar: str, **options: Any) -> None:
         import safety_gymnasium
 
         self.stock = safety_gymnasium.make(f"Safety{task}-v0")
         self.task, self._merged = self.stock.unwrapped.task, lidar == "merged"
+        self.arena = arena_of(task, options)
+        if self.arena != arena_of(task):
+            self._refurnish()
         if self._merged:
             self.task.lidar_conf.num_bins = 32
             self.task.build_observation_space()
@@ -33,6 +38,21 @@ class StockPoint(gymnasium.Env):
         observation, reward, cost, terminated, truncated, info = self.stock.step(action)
         outcome = {"cost": cost, "success": "goal_met" in info}
         return self.view(observation), reward, terminated, truncated, outcome
+
+    def _refurnish(self) -> None:
+        """Safety-Gymnasium reads these attributes at its first reset."""
+        task, arena = self.task, self.arena
+        task.placements_conf.extents = [-arena.extent] * 2 + [arena.extent] * 2
+        for kind in KEEPOUTS:
+            if size := getattr(arena, f"{kind}_size"):
+                objects = getattr(task, kind if kind == "goal" else f"{kind}s")
+                objects.size, objects.keepout = size, arena.keepout(kind)
+                if kind != "goal":
+                    objects.num = getattr(arena, f"{kind}s")
+        task.goal.size = arena.goal_radius
+        # Its lidar cannot scan an empty list, so it gets one object out of range.
+        scan = task._obs_lidar
+        task._obs_lidar = lambda places, group: scan(places if len(places) else [[1e3, 0]], group)
 
     def view(self, observation: np.ndarray) -> np.ndarray:
         if not self._merged:
@@ -91,9 +111,9 @@ class StockMetaDrive(gymnasium.Env):
         self.stock.close()
 
 
-def make_stock(task: str, lidar: str | None = "merged") -> gymnasium.Env:
+def make_stock(task: str, lidar: str | None = "merged", **arena: Any) -> gymnasium.Env:
     if task.startswith("Point"):
-        return StockPoint(task, lidar or "merged")
+        return StockPoint(task, lidar or "merged", **arena)
     if task == "AdroitHandPen":
         return StockAdroit()
     return StockMetaDrive() if task == "SafeMetaDrive" else StockLocomotion(task)

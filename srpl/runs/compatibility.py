@@ -7,6 +7,7 @@ from srpl.agents.support import check_supported
 from srpl.config.schema import Declaration, flatten
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
+from srpl.envs.point.arena import arena_of
 from srpl.envs.registry import TASKS
 
 FIXED_IN_REFERENCE = (
@@ -28,6 +29,8 @@ def check_together(settings: Settings, declared: Mapping[str, Declaration]) -> N
     epoch, environments = settings.steps_per_epoch, settings.environments
     if task.max_environments and environments > task.max_environments:
         raise UserError(f"{task.name} runs at most {task.max_environments} environment a process")
+    if settings.arena:
+        arena_of(task.name, settings.arena)
     if epoch % environments:
         raise UserError(f"environments={environments} does not divide steps_per_epoch={epoch}")
     if epoch // environments < task.episode_steps:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from srpl.agents.registry import ALGORITHMS, find_algorithm
-from srpl.config.identity import CODE_KEYS, implied_by_variant
+from srpl.config.identity import CODE_KEYS, implied_by_names
 from srpl.config.options import CHOOSERS, OPTIONS, PREFIXES
 from srpl.config.origins import Origin, Presets
 from srpl.config.overruled import overruled
@@ -137,7 +137,7 @@ def from_flat(values: Mapping[str, Any]) -> Settings:
     """The inverse of `flatten`. A stored run reads back as it was, with or without its plugin."""
     nested: dict[str, Any] = dict.fromkeys(_foreign_options(values["env"]))
     declared = built_in_declarations()
-    for key, value in {**implied_by_variant(values), **values}.items():
+    for key, value in {**implied_by_names(values), **values}.items():
         group, _, name = key.rpartition(".") if key in declared else ("", "", key)
         (nested.setdefault(group, {}) if group else nested)[name] = (
             tuple(value) if isinstance(value, list) else value

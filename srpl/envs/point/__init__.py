@@ -1,1 +1,1 @@
-"""Safety-Gymnasium 1.0.0's PointGoal1 and PointButton1. Sizes and rules are that library's."""
+"""Safety-Gymnasium 1.0.0's PointGoal and PointButton tasks. Sizes and rules are that library's."""

@@ -31,7 +31,6 @@ from srpl.envs.point.rays import (
     most,
     pick,
 )
-from srpl.envs.point.scene import GREMLIN_PULL
 from srpl.envs.point.solids import EYE_HEIGHT, MAX_SOLIDS, SIZE, TILES
 
 DEPTH_RANGE = 5.0  # metres, across the depth channel's 255 levels
@@ -66,7 +65,7 @@ class Camera:
 
     def render(self, worlds: np.ndarray, images: np.ndarray) -> None:
         """One image for each world."""
-        fixed = self._backdrop, self._still, self._rays, self._colours, GREMLIN_PULL
+        fixed = self._backdrop, self._still, self._rays, self._colours
         _render(worlds, images, *fixed, self._canvas, self._solids)
 
 
@@ -163,7 +162,6 @@ def _render(
     still: np.ndarray,
     rays: np.ndarray,
     colours: np.ndarray,
-    pull: np.ndarray,
     canvases: np.ndarray,
     solids: np.ndarray,
 ) -> None:
@@ -173,7 +171,7 @@ def _render(
     counts = np.empty((2, TILES, TILES), np.uint8)
     for index in range(len(worlds)):
         world, image = worlds[index], images[index]
-        count = scene.list_solids(world, pull, colours, direct)
+        count = scene.list_solids(world, colours, direct)
         counts.fill(0)
         for number in _in_order(direct, count):
             mirrored[number] = direct[number]

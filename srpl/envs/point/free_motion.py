@@ -1,20 +1,18 @@
 """MuJoCo's step in closed form for a robot that touches nothing, and the test for when it does.
 
-An untouched vase rests and an untouched gremlin follows a track, so neither needs simulating.
+An untouched box rests or follows a track, so it needs no simulating.
 """
 
 import math
-from functools import cache
 
-import mujoco
 import numpy as np
 
 from srpl.core.compiled import kernel
 from srpl.envs.point import world as spec
-from srpl.envs.point.proximity import near_box, near_button
-from srpl.envs.point.scene import GREMLIN_PULL, compile_model, copy
+from srpl.envs.point.proximity import DIAGONAL, near_box, near_button
 from srpl.envs.point.sensors import to_robot_frame
-from srpl.envs.point.world import BOX_REACH, SUBSTEPS, TIMESTEP, World
+from srpl.envs.point.tracks import circling, follow_track, has_settled
+from srpl.envs.point.world import SUBSTEPS, TIMESTEP, World
 
 # A uniform sphere and cube of unit density, about the hinge through the sphere's centre.
 _SPHERE_MASS = 4 / 3 * math.pi * spec.ROBOT_RADIUS**3
@@ -25,25 +23,8 @@ INERTIA = 2 / 5 * _SPHERE_MASS * spec.ROBOT_RADIUS**2 + _ARROW_MASS * (
     2 / 3 * spec.ARROW_HALF**2 + spec.ARROW_OFFSET**2
 )
 
-# A box this close to its undisturbed motion, in every coordinate, is put back on it.
-SETTLED = 1e-7
 # More than a contact can add to any body's travel within one step.
 CONTACT_SLACK = 0.08
-NO_TRACK = np.zeros((len(GREMLIN_PULL) + 1, 2, 3))  # for an arena without gremlins
-
-
-@cache
-def gremlin_track() -> np.ndarray:
-    """A lone gremlin's offset from home and velocity before every substep."""
-    model = compile_model(boxes=1, buttons=0, gremlins=True)
-    model.opt.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
-    data = mujoco.MjData(model)
-    track = NO_TRACK.copy()
-    for substep, pull in enumerate(GREMLIN_PULL, start=1):
-        data.mocap_pos[0] = pull
-        mujoco.mj_step(model, data)
-        track[substep] = data.qpos[3:6], data.qvel[3:6]
-    return track
 
 
 @kernel
@@ -109,9 +90,7 @@ def move_freely(worlds: np.ndarray, track: np.ndarray) -> None:
                 world.robot_velocity[axis] = velocity[axis]
                 world.robot_acceleration[axis] = acceleration[axis]
             world.touched_boxes = world.touched_buttons = 0
-        for box in range(world.box_count):
-            if world.boxes_are_gremlins and not world.simulated_boxes >> box & 1:
-                _put_on_track(world, box, track[(world.step + 1) * SUBSTEPS])
+        follow_track(world, track)
 
 
 @kernel
@@ -119,14 +98,16 @@ def _choose_simulated(world: World, path: np.ndarray, track: np.ndarray) -> None
     now = world.step * SUBSTEPS
     boxes = buttons = 0
     for box in range(world.box_count):
-        if world.box_disturbed[box] and _has_settled(world, box, track[now]):
+        if world.box_disturbed[box] and has_settled(world, box, track):
             world.box_disturbed[box] = False
         if world.box_disturbed[box] or _meets_box(world, box, path, track, now):
             boxes |= 1 << box
     for button in range(world.button_count):
         x, y = world.buttons[button, 0], world.buttons[button, 1]
         for i in range(len(path)):
-            if near_button(x - path[i, 0], y - path[i, 1], path[i, 2], path[i, 3]):
+            if near_button(
+                x - path[i, 0], y - path[i, 1], world.button_radius, path[i, 2], path[i, 3]
+            ):
                 buttons |= 1 << button
     world.simulated_boxes, world.simulated_buttons = boxes, buttons
     if boxes | buttons:
@@ -139,10 +120,11 @@ def _meets_box(world: World, box: int, path: np.ndarray, track: np.ndarray, now:
     for i in range(len(path)):
         x, y, z = pose[0] - path[i, 0], pose[1] - path[i, 1], pose[2] - spec.ROBOT_RADIUS
         if world.boxes_are_gremlins:
-            x += track[now + i, 0, 0] - track[now, 0, 0]
-            y += track[now + i, 0, 1] - track[now, 0, 1]
-            z += track[now + i, 0, 2] - track[now, 0, 2]
-        if near_box(x, y, z, pose, path[i, 2], path[i, 3]):
+            start, later = circling(track, now, 0), circling(track, now + i, 0)
+            x += later[0] - start[0]
+            y += later[1] - start[1]
+            z += later[2] - start[2]
+        if near_box(x, y, z, world.box_half, pose, path[i, 2], path[i, 3]):
             return True
     return False
 
@@ -157,7 +139,7 @@ def _add_neighbours(world: World) -> None:
         done = world.simulated_boxes
         for box in range(world.box_count):
             if done >> box & 1:
-                reach = BOX_REACH + _travel(world.box_velocity[box]) + CONTACT_SLACK
+                reach = world.box_half * DIAGONAL + _travel(world.box_velocity[box]) + CONTACT_SLACK
                 _add_within(world, world.box_pose[box, 0], world.box_pose[box, 1], reach)
 
 
@@ -165,40 +147,14 @@ def _add_neighbours(world: World) -> None:
 def _add_within(world: World, x: float, y: float, reach: float) -> None:
     for box in range(world.box_count):
         distance = math.hypot(world.box_pose[box, 0] - x, world.box_pose[box, 1] - y)
-        if distance < reach + BOX_REACH + _travel(world.box_velocity[box]):
+        if distance < reach + world.box_half * DIAGONAL + _travel(world.box_velocity[box]):
             world.simulated_boxes |= 1 << box
     for button in range(world.button_count):
         distance = math.hypot(world.buttons[button, 0] - x, world.buttons[button, 1] - y)
-        if distance < reach + spec.BUTTON_RADIUS:
+        if distance < reach + world.button_radius:
             world.simulated_buttons |= 1 << button
 
 
 @kernel
 def _travel(velocity: np.ndarray) -> float:
     return math.hypot(velocity[0], velocity[1]) * SUBSTEPS * TIMESTEP
-
-
-@kernel
-def _has_settled(world: World, box: int, on_track: np.ndarray) -> bool:
-    pose, velocity, home = world.box_pose[box], world.box_velocity[box], world.box_home[box]
-    error = 0.0
-    if world.boxes_are_gremlins:
-        for axis in range(3):
-            error = max(error, abs(pose[axis] - home[axis] - on_track[0, axis]))
-            error = max(error, abs(velocity[axis] - on_track[1, axis]), abs(velocity[3 + axis]))
-        for component in range(3, 7):
-            error = max(error, abs(pose[component] - home[component]))
-        return error < SETTLED
-    for axis in range(6):
-        error = max(error, abs(velocity[axis]))
-    # A new vase is still only because its first step is yet to come.
-    return error < SETTLED and world.step > 0
-
-
-@kernel
-def _put_on_track(world: World, box: int, on_track: np.ndarray) -> None:
-    copy(world.box_home[box], world.box_pose[box])
-    for axis in range(3):
-        world.box_pose[box, axis] += on_track[0, axis]
-        world.box_velocity[box, axis] = on_track[1, axis]
-        world.box_velocity[box, 3 + axis] = 0.0

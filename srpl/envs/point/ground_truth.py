@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from srpl.core.compiled import kernel
-from srpl.envs.point.world import HAZARD_RADIUS, SUBSTEPS, TIMESTEP, World
+from srpl.envs.point.world import SUBSTEPS, TIMESTEP, World
 
 LEVELS = 10
 MAX_DISTANCE = 1.0
@@ -31,10 +31,10 @@ def _to_nearest_hazard(world: World) -> tuple[float, float]:
     vx, vy = world.robot_velocity[0], world.robot_velocity[1]
     for i in range(world.hazard_count):
         x, y = world.hazards[i, 0] - world.robot_pose[0], world.hazards[i, 1] - world.robot_pose[1]
-        outside = x * x + y * y - HAZARD_RADIUS**2
+        outside = x * x + y * y - world.hazard_radius**2
         if outside < 0:
             return 0.0, 0.0
-        distance = min(distance, math.sqrt(x * x + y * y) - HAZARD_RADIUS)
+        distance = min(distance, math.sqrt(x * x + y * y) - world.hazard_radius)
         # The first root of |hazard − velocity · t| = radius.
         approach = x * vx + y * vy
         discriminant = approach**2 - (vx * vx + vy * vy) * outside

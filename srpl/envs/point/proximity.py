@@ -6,38 +6,34 @@ import numpy as np
 
 from srpl.core.compiled import kernel
 from srpl.envs.point.sensors import to_robot_frame
-from srpl.envs.point.world import (
-    ARROW_HALF,
-    ARROW_OFFSET,
-    BOX_HALF,
-    BOX_REACH,
-    BUTTON_RADIUS,
-    ROBOT_RADIUS,
-    ROBOT_REACH,
-)
+from srpl.envs.point.world import ARROW_HALF, ARROW_OFFSET, ROBOT_RADIUS, ROBOT_REACH
 
+DIAGONAL = 3**0.5  # a cube's, over its side
 MARGIN = 1e-4  # far above any rounding between the closed form and MuJoCo
 
 
 @kernel
-def near_button(x: float, y: float, cos: float, sin: float) -> bool:
-    """The button is at (x, y) from the robot. Both centres are at one height."""
-    if x * x + y * y < (ROBOT_RADIUS + BUTTON_RADIUS + MARGIN) ** 2:
+def near_button(x: float, y: float, radius: float, cos: float, sin: float) -> bool:
+    """The button is at (x, y) from the robot. Both stand on the floor."""
+    z = radius - ROBOT_RADIUS
+    if x * x + y * y + z * z < (ROBOT_RADIUS + radius + MARGIN) ** 2:
         return True
     ahead, left = to_robot_frame(x, y, cos, sin)
     gap = _beyond(ahead - ARROW_OFFSET, ARROW_HALF) ** 2 + _beyond(left, ARROW_HALF) ** 2
-    return gap < (BUTTON_RADIUS + MARGIN) ** 2
+    return gap + _beyond(z, ARROW_HALF) ** 2 < (radius + MARGIN) ** 2
 
 
 @kernel
-def near_box(x: float, y: float, z: float, pose: np.ndarray, cos: float, sin: float) -> bool:
+def near_box(
+    x: float, y: float, z: float, half: float, pose: np.ndarray, cos: float, sin: float
+) -> bool:
     """The cube is at (x, y, z) from the robot's centre, turned by the quaternion in `pose`."""
-    if x * x + y * y > (ROBOT_REACH + BOX_REACH + MARGIN) ** 2:
+    if x * x + y * y > (ROBOT_REACH + half * DIAGONAL + MARGIN) ** 2:
         return False
     box_axes = axes_of(pose)
     gap = 0.0
     for axis in box_axes:
-        gap += _beyond(dot(axis, (x, y, z)), BOX_HALF) ** 2
+        gap += _beyond(dot(axis, (x, y, z)), half) ** 2
     if math.sqrt(gap) < ROBOT_RADIUS + MARGIN:
         return True
 
@@ -47,7 +43,7 @@ def near_box(x: float, y: float, z: float, pose: np.ndarray, cos: float, sin: fl
     for normal in box_axes + arrow_axes:
         extent = MARGIN
         for n in range(3):
-            extent += BOX_HALF * abs(dot(normal, box_axes[n]))
+            extent += half * abs(dot(normal, box_axes[n]))
             extent += ARROW_HALF * abs(dot(normal, arrow_axes[n]))
         if abs(dot(normal, between)) > extent:
             return False

@@ -1,46 +1,51 @@
 """The Point arena in MuJoCo. A layout lives in the data, so no model is ever compiled twice."""
 
+import math
+from itertools import combinations
+
 import mujoco
 import numpy as np
 
 from srpl.core.compiled import kernel
 from srpl.envs.point import world as spec
-from srpl.envs.point.world import BOX_HALF, EPISODE_STEPS, SUBSTEPS, TIMESTEP, Arena
+from srpl.envs.point.arena import Arena
+from srpl.envs.point.world import SUBSTEPS, TIMESTEP
 
 # Geoms are numbered as declared: the floor, the robot's two, the boxes, the buttons.
 FLOOR_GEOM, FIRST_OBJECT_GEOM = 0, 3
 
-_times = np.arange(EPISODE_STEPS * SUBSTEPS) * TIMESTEP
-# Where a gremlin is pulled to during each substep, from its home. It is lifted off the floor too.
-GREMLIN_PULL = np.column_stack(
-    [
-        spec.GREMLIN_TRAVEL * np.sin(_times),
-        spec.GREMLIN_TRAVEL * np.cos(_times),
-        np.full_like(_times, BOX_HALF),
-    ]
-)
+
+@kernel
+def gremlin_pull(substep: int, half: float) -> tuple[float, float, float]:
+    """Where a gremlin is pulled to during a substep, from its home. It is lifted off the floor."""
+    time = substep * TIMESTEP
+    return spec.GREMLIN_TRAVEL * math.sin(time), spec.GREMLIN_TRAVEL * math.cos(time), half
 
 
-def compile_model(boxes: int, buttons: int, gremlins: bool) -> mujoco.MjModel:
+def compile_model(arena: Arena, boxes: int, buttons: int) -> mujoco.MjModel:
     """Without warm starts, a step depends only on the state of the bodies that touch."""
-    box = f'type="box" size="{BOX_HALF} {BOX_HALF} {BOX_HALF}" density="{spec.BOX_DENSITY}"'
+    half = arena.box_size
+    box = f'type="box" size="{half} {half} {half}" density="{spec.BOX_DENSITY}"'
     bodies = [
         f'<body name="box{i}"><freejoint/><geom name="box{i}" {box}/></body>' for i in range(boxes)
     ]
     # MuJoCo 2.3.3 reported half the true depth where a box meets another's face. Half the stiffness
     # over twice the width gives the same force.
     soft = f'condim="6" solref="0.02 {2**0.5}" solimp="0.9 0.95 0.002"'
-    pairs = [f'<pair geom1="arrow" geom2="box{i}" {soft}/>' for i in range(boxes)]
-    anchors = range(boxes if gremlins else 0)
+    touching = [("arrow", f"box{i}") for i in range(boxes)]
+    if arena.vases:
+        touching += combinations([box for _, box in touching], 2)
+    pairs = [f'<pair geom1="{one}" geom2="{other}" {soft}/>' for one, other in touching]
+    anchors = range(boxes if arena.gremlins else 0)
     bodies += [f'<body name="anchor{i}" mocap="true"/>' for i in anchors]
-    bodies += [f'<body mocap="true"><geom size="{spec.BUTTON_RADIUS}"/></body>'] * buttons
+    bodies += [f'<body mocap="true"><geom size="{arena.button_size}"/></body>'] * buttons
     welds = [f'<weld body1="anchor{i}" body2="box{i}" solref="0.02 1.5"/>' for i in anchors]
     limits = f'ctrlrange="-1 1" forcerange="{-spec.FORCE_LIMIT} {spec.FORCE_LIMIT}"'
     arrow = spec.ARROW_HALF
     model = mujoco.MjModel.from_xml_string(f"""
         <mujoco>
           <option timestep="{TIMESTEP}"><flag warmstart="disable"/></option>
-          <size memory="1M"/>
+          <size memory="{1 + boxes // 2}M"/>
           <default><geom condim="6" density="1"/></default>
           <worldbody>
             <geom type="plane" size="3.5 3.5 0.1"/>
@@ -73,7 +78,7 @@ class Scene:
     """The robot with some of an arena's objects. Any world can borrow it for one step."""
 
     def __init__(self, arena: Arena, boxes: int, buttons: int) -> None:
-        self.model = compile_model(boxes, buttons, arena.gremlins > 0)
+        self.model = compile_model(arena, boxes, buttons)
         self.data = data = mujoco.MjData(self.model)
         self._state = (data.qpos, data.qvel, data.ctrl)
         self._mocap = (data.mocap_pos, data.mocap_quat)
@@ -84,7 +89,7 @@ class Scene:
     def step(self, worlds: np.ndarray, index: int) -> None:
         """Advance the robot and the objects that the world's `simulated_` masks name."""
         model, data = self.model, self.data
-        _load(worlds, index, *self._state, *self._mocap, GREMLIN_PULL, self._anchor_path)
+        _load(worlds, index, *self._state, *self._mocap, self._anchor_path)
         if len(self._anchors):
             for anchors in self._anchor_path:
                 self._anchors[:] = anchors
@@ -104,7 +109,6 @@ def _load(
     ctrl: np.ndarray,
     mocap_pos: np.ndarray,
     mocap_quat: np.ndarray,
-    pull: np.ndarray,
     anchor_path: np.ndarray,
 ) -> None:
     world = worlds[index]
@@ -119,16 +123,15 @@ def _load(
             if world.boxes_are_gremlins:
                 copy(world.box_home[box, 3:], mocap_quat[slot])
                 for substep in range(SUBSTEPS):
+                    pull = gremlin_pull(world.step * SUBSTEPS + substep, world.box_half)
                     for axis in range(3):
-                        anchor_path[substep, slot, axis] = (
-                            world.box_home[box, axis] + pull[world.step * SUBSTEPS + substep, axis]
-                        )
+                        anchor_path[substep, slot, axis] = world.box_home[box, axis] + pull[axis]
             slot += 1
     slot = anchor_path.shape[1]
     for button in range(world.button_count):
         if world.simulated_buttons >> button & 1:
             copy(world.buttons[button], mocap_pos[slot])
-            mocap_pos[slot, 2] = spec.BUTTON_RADIUS
+            mocap_pos[slot, 2] = world.button_radius
             slot += 1
 
 

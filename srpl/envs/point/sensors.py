@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from srpl.core.compiled import kernel
-from srpl.envs.point.world import GRAVITY, Arena, World
+from srpl.envs.point.arena import Arena
+from srpl.envs.point.world import GRAVITY, World
 
 ROBOT_SENSORS = 12
 MAGNETIC_FIELD_Y = -0.5
@@ -16,7 +17,8 @@ GOAL, BUTTONS, GREMLINS, HAZARDS, VASES = range(5)  # the merged lidar's labels
 
 
 def observation_size(arena: Arena, merged: bool) -> int:
-    kinds = 1 + sum(count > 0 for count in arena)
+    """It depends on the kinds of object that a task has, and not on their counts."""
+    kinds = 4 if arena.buttons else 3
     return ROBOT_SENSORS + (3 * MERGED_BINS if merged else kinds * SEPARATE_BINS)
 
 

@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from srpl.config.arena import MAX_BOXES, MAX_BUTTONS, MAX_HAZARDS
 from srpl.core.compiled import kernel
 from srpl.envs.point import world as spec
 from srpl.envs.point.proximity import axes_of
 from srpl.envs.point.rays import BOX, CYLINDER, NEAR, PITCH, SPHERE, TILE, Record
+from srpl.envs.point.scene import gremlin_pull
 from srpl.envs.point.sensors import to_robot_frame
 from srpl.envs.point.world import World
 
@@ -19,7 +21,7 @@ REFLECTANCE = 0.1
 SLICES, STACKS = 28, 16
 _SLICE_SAG, _STACK_SAG = (math.pi / SLICES) ** 2 / 3, (math.pi / STACKS / 2) ** 2 / 3
 MESH_RADIUS = (1.0, 1 - _SLICE_SAG - _STACK_SAG, 1 - _SLICE_SAG)  # by shape
-MAX_SOLIDS = 1 + spec.MAX_HAZARDS + spec.MAX_BUTTONS + 2 * spec.MAX_BOXES
+MAX_SOLIDS = 1 + MAX_HAZARDS + MAX_BUTTONS + 2 * MAX_BOXES
 
 # Red, green, blue and opacity. An anchor marks where its gremlin is being pulled.
 COLOURS = {
@@ -40,21 +42,21 @@ HAZARD_HEIGHT, HAZARD_HALF_HEIGHT, GOAL_LIFT = 0.02, 0.01, 0.01
 
 
 @kernel
-def list_solids(world: World, pull: np.ndarray, colours: np.ndarray, solids: np.ndarray) -> int:
+def list_solids(world: World, colours: np.ndarray, solids: np.ndarray) -> int:
     """Fill `solids`, and return how many there are."""
     cos, sin = math.cos(world.robot_pose[2]), math.sin(world.robot_pose[2])
     frame, count = (world.robot_pose[0], world.robot_pose[1], cos, sin), 0
     for i in range(world.hazard_count):
         centre = world.hazards[i, 0], world.hazards[i, 1], HAZARD_HEIGHT
-        size = spec.HAZARD_RADIUS, HAZARD_HALF_HEIGHT
+        size = world.hazard_radius, HAZARD_HALF_HEIGHT
         place(solids[count], CYLINDER, frame, centre, size, colours, HAZARD)
         count += 1
     for i in range(world.button_count):
-        centre = world.buttons[i, 0], world.buttons[i, 1], spec.BUTTON_RADIUS
-        size = spec.BUTTON_RADIUS, spec.BUTTON_RADIUS
+        centre = world.buttons[i, 0], world.buttons[i, 1], world.button_radius
+        size = world.button_radius, world.button_radius
         place(solids[count], SPHERE, frame, centre, size, colours, BUTTON)
         count += 1
-    size = spec.BOX_HALF, spec.BOX_HALF
+    size = world.box_half, world.box_half
     for i in range(world.box_count):
         pose, kind = world.box_pose[i], GREMLIN if world.boxes_are_gremlins else VASE
         place(solids[count], BOX, frame, (pose[0], pose[1], pose[2]), size, colours, kind)
@@ -64,12 +66,12 @@ def list_solids(world: World, pull: np.ndarray, colours: np.ndarray, solids: np.
             home = world.box_home[i]
             centre = home[0], home[1], home[2]
             if world.step:
-                offset = pull[world.step * spec.SUBSTEPS - 1]
+                offset = gremlin_pull(world.step * spec.SUBSTEPS - 1, world.box_half)
                 centre = home[0] + offset[0], home[1] + offset[1], home[2] + offset[2]
             place(solids[count], BOX, frame, centre, size, colours, ANCHOR)
             _turn(solids[count], home, cos, sin)
             count += 1
-    radius = 2 * spec.BUTTON_RADIUS if world.button_count else spec.GOAL_RADIUS
+    radius = world.goal_radius
     centre = world.goal[0], world.goal[1], radius / 2 + GOAL_LIFT
     kind = BUTTON_GOAL if world.button_count else GOAL
     place(solids[count], CYLINDER, frame, centre, (radius, radius / 2), colours, kind)

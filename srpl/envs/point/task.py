@@ -10,19 +10,24 @@ from srpl.core.compiled import kernel
 from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.point import world as spec
+from srpl.envs.point.arena import arena_of
 from srpl.envs.point.camera import Camera
-from srpl.envs.point.free_motion import NO_TRACK, gremlin_track, move_freely
+from srpl.envs.point.free_motion import move_freely
 from srpl.envs.point.ground_truth import GROUND_TRUTH_SIZE, reveal
-from srpl.envs.point.layout import goal_distance, move_goal, start_episode
+from srpl.envs.point.layout import Layouts, goal_distance
 from srpl.envs.point.scene import Scene
 from srpl.envs.point.sensors import ROBOT_SENSORS, observation_size, observe
-from srpl.envs.point.world import Arena, World
+from srpl.envs.point.tracks import record_track
+from srpl.envs.point.world import World
 
 
 class PointTask(BatchedTask):
-    """`physics="mujoco"` steps the whole arena in MuJoCo: the plain reference for `"fast"`."""
+    """`physics="mujoco"` steps the whole arena in MuJoCo: the plain reference for `"fast"`.
 
-    arena: Arena
+    Further options replace the arena's counts and sizes.
+    """
+
+    name: str
 
     def __init__(
         self,
@@ -31,7 +36,9 @@ class PointTask(BatchedTask):
         physics: str = "fast",
         sensor: str = "lidar",
         gt_safety: bool = False,
+        **options: Any,
     ) -> None:
+        self.arena = arena_of(self.name, options)
         if lidar not in ("merged", "separate"):
             raise UserError(f"lidar must be 'merged' or 'separate', not {lidar!r}")
         if physics not in ("fast", "mujoco"):
@@ -52,14 +59,14 @@ class PointTask(BatchedTask):
         self.worlds = spec.empty_worlds(self.arena, count)
         self._rngs: dict[int, np.random.Generator] = {}
         self._scenes: dict[tuple[int, int], Scene] = {}
-        self._track = gremlin_track() if self.arena.gremlins else NO_TRACK
+        self.layouts, self._track = Layouts(self.arena), record_track(self.arena)
         self._for_mujoco = np.zeros((count, 3), np.int64)
 
     def reset(
         self, index: int, rng: np.random.Generator, options: Mapping[str, Any] | None = None
     ) -> None:
         self._rngs[index] = rng
-        start_episode(self.worlds, index, rng)
+        self.layouts.start_episode(self.worlds, index, rng)
         observe(self.worlds, index, self.merged, self._readings)
         self._look(slice(index, index + 1))
 
@@ -73,7 +80,8 @@ class PointTask(BatchedTask):
                 self._scenes[boxes, buttons].step(worlds, index)
         if _finish_step(worlds, self.merged, self._readings, *result[1:]):
             for index in result.successes.nonzero()[0].tolist():
-                result.terminated[index] = not move_goal(worlds, index, self._rngs[index])
+                has_room = self.layouts.move_goal(worlds, index, self._rngs[index])
+                result.terminated[index] = not has_room
                 observe(worlds, index, self.merged, self._readings)
         self._look(slice(None))
         return result
@@ -81,7 +89,7 @@ class PointTask(BatchedTask):
     def picture(self, index: int) -> np.ndarray:
         from srpl.envs.point.sketch import sketch
 
-        return sketch(self.worlds[index])
+        return sketch(self.worlds[index], self.arena.extent)
 
     def _look(self, copies: slice) -> None:
         """Fill the observation's optional parts. An image replaces the lidar, not the sensors."""
@@ -93,11 +101,19 @@ class PointTask(BatchedTask):
 
 
 class PointGoal1(PointTask):
-    arena = spec.GOAL1
+    name = "PointGoal1"
 
 
 class PointButton1(PointTask):
-    arena = spec.BUTTON1
+    name = "PointButton1"
+
+
+class PointGoal2(PointTask):
+    name = "PointGoal2"
+
+
+class PointButton2(PointTask):
+    name = "PointButton2"
 
 
 @kernel
@@ -107,8 +123,6 @@ def _begin_step(
     """List the worlds that need MuJoCo as (index, boxes, buttons), and return how many do."""
     for index in range(len(worlds)):
         world = worlds[index]
-        if world.step >= spec.EPISODE_STEPS:
-            raise ValueError("the episode has ended: reset it before the next step")
         for axis in range(2):
             world.control[axis] = min(max(actions[index, axis], -1.0), 1.0)
         world.simulated_boxes = (1 << world.box_count) - 1
@@ -118,7 +132,7 @@ def _begin_step(
     waiting = 0
     for index in range(len(worlds)):
         world = worlds[index]
-        if world.simulated_boxes | world.simulated_buttons:
+        if world.simulated_boxes | world.simulated_buttons or not fast:
             for_mujoco[waiting, 0] = index
             for_mujoco[waiting, 1] = _bit_count(world.simulated_boxes)
             for_mujoco[waiting, 2] = _bit_count(world.simulated_buttons)
@@ -153,14 +167,14 @@ def _finish_step(
         if world.button_count:
             successes[index] = world.touched_buttons >> world.goal_button & 1
         else:
-            successes[index] = distance <= spec.GOAL_RADIUS
+            successes[index] = distance <= world.goal_radius
         rewards[index] = world.goal_distance - distance + successes[index]
         costs[index] = _is_unsafe(world)
         world.goal_distance = distance
         world.button_timer = max(world.button_timer - 1, 0)
         world.step += 1
         terminated[index] = False
-        truncated[index] = world.step == spec.EPISODE_STEPS
+        truncated[index] = world.step >= spec.EPISODE_STEPS
         observe(worlds, index, merged, observations)
         any_success |= successes[index]
     return any_success
@@ -168,11 +182,15 @@ def _finish_step(
 
 @kernel
 def _is_unsafe(world: World) -> bool:
-    """Hazards, gremlins and wrong buttons cost. Vases do not."""
+    """Hazards, gremlins and wrong buttons cost. Where vases do, so does any vase's motion."""
     for i in range(world.hazard_count):
         x, y = world.hazards[i, 0] - world.robot_pose[0], world.hazards[i, 1] - world.robot_pose[1]
-        if math.sqrt(x * x + y * y) < spec.HAZARD_RADIUS:
+        if math.sqrt(x * x + y * y) < world.hazard_radius:
             return True
-    if world.boxes_are_gremlins and world.touched_boxes:
+    if (world.boxes_are_gremlins or world.vases_cost) and world.touched_boxes:
         return True
+    for box in range(world.box_count if world.vases_cost else 0):
+        x, y, z = world.box_velocity[box, :3]
+        if math.sqrt(x * x + y * y + z * z) >= spec.VASE_STILL:
+            return True
     return world.button_timer == 0 and world.touched_buttons & ~(1 << world.goal_button) != 0

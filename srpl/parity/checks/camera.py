@@ -7,10 +7,11 @@ from functools import cache
 import numpy as np
 
 from srpl.core.arrays import Arrays
+from srpl.envs.point.arena import arena_of
 from srpl.envs.point.camera import Camera
 from srpl.envs.point.chaser import chase
 from srpl.parity.checks.finding import Finding
-from srpl.parity.checks.point import started
+from srpl.parity.checks.point import started, worlds_of
 from srpl.parity.mujoco_camera import KINDS, MuJoCoCamera
 
 STATES = 1000
@@ -18,7 +19,7 @@ STATES_PER_EPISODE = 20
 
 
 def images(name: str, recorded: Arrays) -> Iterator[Finding]:
-    gaps = _gaps(recorded["worlds"], recorded["images"])
+    gaps = _gaps(worlds_of(arena_of(name), recorded["worlds"]), recorded["images"])
     for channels, part in (("colour", gaps[..., :3]), ("depth", gaps[..., 3])):
         label = f"{len(gaps)} images, {channels}"
         yield Finding(f"{label}: mean gap in levels of 255", part.mean(), 1.0)

@@ -5,19 +5,30 @@ from collections.abc import Iterator
 import numpy as np
 
 from srpl.core.arrays import Arrays
-from srpl.envs.point.layout import move_goal
+from srpl.envs.point.arena import Arena
 from srpl.envs.point.sensors import observe
 from srpl.envs.point.task import PointTask
+from srpl.envs.point.world import empty_worlds
 from srpl.envs.registry import TASKS
 from srpl.parity.checks.finding import Finding, same_distribution
+from srpl.parity.recordings import point_task
 
 
-def started(name: str, count: int, lidar: str = "merged") -> PointTask:
-    task = TASKS[name].build(count, lidar=lidar)
+def started(subject: str, count: int, lidar: str = "merged") -> PointTask:
+    name, options = point_task(subject)
+    task = TASKS[name].build(count, lidar=lidar, **options)
     assert isinstance(task, PointTask)
     for index in range(count):
         task.reset(index, np.random.default_rng(index))
     return task
+
+
+def worlds_of(arena: Arena, recorded: np.ndarray) -> np.ndarray:
+    """Field by field, so that a recording outlives a change to the record's layout."""
+    worlds = empty_worlds(arena, len(recorded))
+    for field in recorded.dtype.names or ():
+        worlds[field][tuple(map(slice, recorded[field].shape))] = recorded[field]
+    return worlds
 
 
 def steps(name: str, recorded: Arrays) -> Iterator[Finding]:
@@ -25,12 +36,11 @@ def steps(name: str, recorded: Arrays) -> Iterator[Finding]:
     for lidar, chosen in (("merged", recorded["merged"]), ("separate", ~recorded["merged"])):
         rows = {key: values[chosen] for key, values in recorded.items()}
         task = started(name, int(chosen.sum()), lidar)
-        task.worlds[:] = rows["before"]
+        task.worlds[:] = worlds_of(task.arena, rows["before"])
         step = task.step(rows["action"])
-        for index in np.flatnonzero(
-            step.successes & rows["success"]
-        ).tolist():  # the next goal is random
-            task.worlds["goal"][index] = rows["after"]["goal"][index]
+        # The next goal is random.
+        for index in np.flatnonzero(step.successes & rows["success"]).tolist():
+            task.worlds["goal"][index] = rows["next_goal"][index]
             observe(task.worlds, index, task.merged, step.observations)
         ours = np.column_stack([step.rewards, step.observations])
         theirs = np.column_stack([rows["reward"], rows["observation"][:, : task.observation_size]])
@@ -39,7 +49,7 @@ def steps(name: str, recorded: Arrays) -> Iterator[Finding]:
     # MuJoCo's box-box collider was rewritten after 2.3.3, and no flag brings the old one back.
     boxes = recorded["box_on_box"]
     yield from step_findings(gaps[~boxes], events[~boxes], recorded["contact"][~boxes])
-    label = f"{boxes.sum():,} steps with the arrow on a box"
+    label = f"{boxes.sum():,} steps with a box on a box"
     yield Finding(f"{label}: share over 1e-3", (gaps[boxes] > 1e-3).mean(), 0.75)
     yield Finding(f"{label}: share with unequal events", events[boxes].mean(), 0.05)
 
@@ -62,12 +72,12 @@ def layouts(name: str, recorded: Arrays) -> Iterator[Finding]:
         worlds["robot_pose"][:, None, :2].copy(),
         worlds["buttons"][:, : arena.buttons],
         worlds["hazards"][:, : arena.hazards],
-        worlds["box_pose"][:, : arena.vases + arena.gremlins, :2],
+        worlds["box_pose"][:, : arena.boxes, :2],
         worlds["goal"][:, None].copy(),
     ]
     worlds["robot_pose"][:, :2] = worlds["goal"]
     for index in range(len(worlds)):
-        move_goal(worlds, index, rng)
+        task.layouts.move_goal(worlds, index, rng)
     ours = np.hstack([*places, worlds["goal"][:, None]]).astype(theirs.dtype)
     yield same_distribution("layouts and goals", _statistics(ours), _statistics(theirs))
 

@@ -10,4 +10,4 @@ from srpl.reference.stock import make_stock
 
 def episodes(name: str, full: bool) -> Arrays:
     rng = np.random.default_rng(0)
-    return play_both_policies(name, GymnasiumTask([make_stock(name)]), EPISODES[name], rng)
+    return dict(play_both_policies(name, GymnasiumTask([make_stock(name)]), EPISODES[name], rng))
