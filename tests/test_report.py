@@ -97,7 +97,7 @@ def test_a_plugins_task_and_algorithm_join_a_table_and_edits_retrain(snakemake):
     assert "0 done, 9 to go" in run_srpl("status", cwd=folder).stdout
 
 
-def test_status_shows_running_and_failed_runs_and_the_report_shows_the_diverged(tmp_path):
+def test_status_shows_running_and_diverged_runs_and_the_report_stamps_the_diverged(tmp_path):
     running, diverged = (resolve("PointGoal1", "CPO", seed=seed) for seed in (0, 1))
     folders = [RunFolder(tmp_path / "results/runs" / run.name, run) for run in (running, diverged)]
     with folders[1].claimed():
@@ -107,8 +107,8 @@ def test_status_shows_running_and_failed_runs_and_the_report_shows_the_diverged(
             folders[0].log({"steps": epoch})
         lines = run_srpl("status", "table1", "--cores=4", cwd=tmp_path).stdout.splitlines()
     assert lines[0].split() == ["running", "50%", running.name]
-    assert lines[1].startswith("failed") and lines[1].endswith(f"{diverged.name}.train.log")
-    assert "160 to go" in lines[2] and "on 4 core(s)" in lines[3]
+    assert lines[1].startswith("diverged") and lines[1].endswith(diverged.name)
+    assert "159 to go" in lines[2] and "on 4 core(s)" in lines[3]
     assert (
         "DIVERGED: CPO on PointGoal1, seed 1." in run_srpl("report", "table1", cwd=tmp_path).stdout
     )

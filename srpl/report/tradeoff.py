@@ -47,8 +47,8 @@ def _points(cells: list[Cell]) -> pd.DataFrame:
 def _draw_points(axes: Axes, shown: pd.DataFrame, styles: Styles) -> None:
     for method, points in shown.groupby("method"):
         style, srpl = styles[str(method)], str(method).startswith("SR-")
-        marker = {"marker": "o", "markersize": 4, "markerfacecolor": None if srpl else "w"}
-        axes.plot(points["failures"], points["return"], **marker, **style)
+        face = style["color"] if srpl else "white"
+        axes.plot(points["failures"], points["return"], marker="o", ms=4, mfc=face, **style)
         for _, point in points.fillna(0).iterrows():
             centre = point["failures"], point["return"]
             size = 2 * point["failures_sd"], 2 * point["return_sd"]
