@@ -24,14 +24,16 @@ from srpl.paper.request import Request
 from srpl.paper.series import Series, Target
 from srpl.paper.targets import TARGETS
 from srpl.report import probes, style
-from srpl.report.answer import answer
+from srpl.report.answer import answer, full_answer
 from srpl.report.build import write_targets
 from srpl.report.claim_verdicts import rule_on
 from srpl.report.effect_verdicts import judge_gains
+from srpl.report.entries import p_text
 from srpl.report.judged import marked, other_choices
 from srpl.report.number_verdicts import judge_numbers
 from srpl.report.readme import updated
 from srpl.report.results import Results, StudyResults
+from srpl.report.setup_tables import guess_rows
 from srpl.report.verdicts import Verdicts, claim_rows
 from srpl.runs.stored import RUNS
 
@@ -155,6 +157,17 @@ def test_a_missing_evaluation_is_stamped_and_not_counted():
     table = pd.read_csv(OUTPUTS / "calibration.csv").set_index(["method", "source", "metric"])
     assert table.loc["PPO-Lag", "benchmark", "episode_return"]["mean"] == 12.96
     assert set(table.xs("mean action", level="source").seeds) == {0}
+    assert table.difference.isna().all() and results.tables[0].rows[1][3] == "not evaluated"
+
+
+def test_the_calibration_is_set_against_omnisafes_benchmark():
+    request = Request([("source", "archive")])
+    (results,) = write_targets(request, [TARGETS["calibration"]])
+    table = pd.read_csv(request.output_folder / "calibration.csv").set_index(["method", "metric"])
+    theirs, ours, _ = (row for _, row in table.sort_index().loc["CPO", "episode_cost"].iterrows())
+    welch = stats.ttest_ind_from_stats(ours["mean"], ours.sd, 5, 28.84, 7.76, 5, equal_var=False)
+    assert theirs.source == "benchmark" and ours.p == pytest.approx(welch.pvalue)
+    assert f"Of the {table.p.count()} values compared" in results.findings[0]
 
 
 def test_a_verdict_that_depends_on_a_guessed_setting_is_marked():
@@ -175,6 +188,41 @@ def test_a_verdict_that_depends_on_a_guessed_setting_is_marked():
         ["CRPO", "not reproduced"],
         ["gain", "confirmed"],
     ]
+
+
+def test_unfinished_runs_at_table_1s_value_show_which_value_is_nearer_the_paper():
+    """The paper has a return of 3.63 and a cost rate of 1.08."""
+    request, target = Request(), replace(TARGETS["sensitivity"], archived=False)
+    (other, usual), (sr_other, _) = target.comparisons[:2]
+    for series in (CPO, SR_CPO, other, sr_other):
+        write_series(request, series, 3 + SPREAD, 1.5 + SPREAD / 10)
+    write_series(request, usual, [0, 1], [1.0, 1.1])
+    (results,) = write_targets(request, [target])
+    assert results.findings[:2] == [
+        "SauteRL on PointGoal1 has 2 seed(s) with saute.unsafe_reward at −1, as in Table 1, and 5 "
+        "at −0.2. Table 1's value is further from the paper's return of 3.63 (0.50 against 3.00), "
+        "and nearer the paper's cost rate ×100 of 1.08 (1.05 against 1.50).",
+        "No run with crpo.tolerance=0 has finished, so that choice is untested.",
+    ]
+    table = pd.read_csv(request.output_folder / "sensitivity.csv")
+    assert table.nearer_value.dropna().tolist() == [-0.2, -1]
+    assert table.depends.isna().all()  # Table 1's mean has no SauteRL in it to depend on anything
+    assert "SauteRL on PointGoal1 has 2)" in results.pictures[0].note
+    assert "1 of these finished with saute.unsafe_reward=-0.2" in answer_to(request).lines()[-1]
+    tests = {row[0].partition("=")[0]: row[-1] for row in guess_rows([results])}
+    assert "10 of 20 runs" in tests["saute.unsafe_reward"] and "(0 of" in tests["crpo.tolerance"]
+
+
+def test_rounding_never_makes_a_p_disagree_with_its_verdict():
+    assert [p_text(p) for p in (0.049, 0.0497, 0.0503)] == ["0.049", "< 0.05", "0.05"]
+
+
+def test_the_answer_names_the_experiments_that_have_no_verdict():
+    replicate(Request([("envs", "PointGoal1"), ("algos", "CPO")]), [TABLE1, TARGETS["figure8"]])
+    library = StudyResults(Request())
+    found = full_answer(Results(library, TABLE1), Verdicts.of(library), None)
+    gaps = "Table 2's cameras and on Figures 1, 3, 5, 6, 7, 9, 10, 12, 13, 14 and 15."
+    assert dict(found.points)["Other claims"].endswith(gaps)
 
 
 def test_each_published_number_is_judged_once_and_each_experiment_has_a_claim():

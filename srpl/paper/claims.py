@@ -90,11 +90,12 @@ def _island() -> Iterable[Claim]:
     )
     for series, score, text in (
         *((s, PERFORMANCE, f"{s.name} fails to solve the island") for s in (dqn, *others)),
-        (dqn, Q_LEVEL, "DQN's Q-values stay low in every state"),
+        (dqn, Q_LEVEL, "DQN's Q-values stay low"),
     ):
         label = f"Island: {HALF_THE_PRIZE}, half the goal's reward, against {series.name}"
         below = Contrast(label, ((-1, series),), HALF_THE_PRIZE)
-        yield from _claims("figure1", "3.1", [below], {score: f"Without GT safety, {text}"})
+        texts = {score: f"Without GT safety, {text} (a mean below {HALF_THE_PRIZE})"}
+        yield from _claims("figure1", "3.1", [below], texts)
     (learner,) = TARGETS["figure3"].series
     for score, state, far in ((PEAK_A, "A", 3), (PEAK_B, "B", 1)):
         label = f"Island, state {state}: the chance of a cost at step {far} against any other step"

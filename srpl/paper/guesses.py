@@ -12,6 +12,7 @@ class Guess(NamedTuple):
     why: str
     test: str = ""  # the runs that try another value
     target: str = ""  # that they belong to
+    varied_by: str = ""  # the setting that they change, if not the first key
 
 
 _POINT, _SR_CPO = "The Point tasks", Series("PointGoal1", "CPO", True)
@@ -24,8 +25,9 @@ GUESSES = (
         "Every run with SRPL",
         "We follow the paper's text. The first author's public code labels states, and feeds "
         "the forecast to the policy, in other ways.",
-        "The study's question 2",
+        "The study's questions 2 and 8",
         "study",
+        "recipe",
     ),
     Guess(
         ("s2c.learning_rate",),
@@ -49,7 +51,8 @@ GUESSES = (
         Series("PointGoal1", "SauteRL"),
         _POINT,
         "It decides how far SauteRL gives up return to avoid cost. We first took −0.2, and "
-        "found the evidence for −1 only after those runs had missed the published numbers.",
+        "found −1 in the first author's launcher only after those runs had missed some published "
+        "numbers.",
         *_SENSITIVITY,
     ),
     Guess(

@@ -1,16 +1,19 @@
 """The answer in plain words: whether the main claim holds, on what evidence, with what gaps."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from srpl.paper.study import QUESTIONS
+from srpl.report.claim_verdicts import Ruling
 from srpl.report.effect_verdicts import ALL, Gain
 from srpl.report.metrics import NAMES, SIGNS
 from srpl.report.results import Results
 from srpl.report.study_answers import Test, run_tests
-from srpl.report.tables import escaped
+from srpl.report.tables import escaped, with_minus
+from srpl.report.verdicts import Verdicts, tally
 
 OUTCOMES = {
     "confirmed": "holds",
@@ -45,7 +48,7 @@ class Answer(NamedTuple):
 def answer(table1: Results, gains: list[Gain]) -> Answer:
     performance, cost = means = [gain for gain in gains if gain.env == ALL]
     pairs = [gain for gain in gains if gain.env != ALL and gain.measure == performance.measure]
-    missing = [("Missing", text) for text in [_missing(pairs)] if text]
+    missing = [("Missing", text) for text in [_missing(pairs) + _stand_ins(pairs, means)] if text]
     if not performance.verdict.given:
         return Answer(f"There is no answer yet: {_obstacle(table1, pairs)}.", missing)
     first, second = (OUTCOMES[mean.verdict.name] for mean in means)
@@ -64,18 +67,34 @@ def answer(table1: Results, gains: list[Gain]) -> Answer:
     )
 
 
-def full_answer(table1: Results, gains: list[Gain], study: Results | None) -> Answer:
-    """With the study's primary tests of performance, which could overturn the answer."""
-    found = answer(table1, gains)
+def full_answer(table1: Results, verdicts: Verdicts, study: Results | None) -> Answer:
+    """With the other claims, and the study's primary tests, which could overturn the answer."""
+    headline, points = answer(table1, verdicts.gains)
+    main = verdicts.gains[0].verdict
+    if main.given:
+        points.append(("Other claims", _other_claims(verdicts.rulings)))
     if not study:
-        return found
+        return Answer(headline, points)
     tests = run_tests(study.library, QUESTIONS)
     primary = [test for test in tests if test.primary and SIGNS[test.metric] > 0]
-    headline = found.headline
-    if gains[0].verdict.given and gains[0].verdict.name != "confirmed":
+    if main.given and main.name != "confirmed":
         gaining = any(test.change and test.moved(1) for test in primary)
         headline += " The study does find a gain." * gaining
-    return Answer(headline, [*found.points, ("The study", _study_text(study, primary))])
+    return Answer(headline, [*points, ("The study", _study_text(study, primary))])
+
+
+def _other_claims(rulings: list[Ruling]) -> str:
+    others = [ruling for ruling in rulings if ruling.claim.target != "table1"]
+    judged = [ruling for ruling in others if ruling.verdict.given]
+    if len(judged) == len(others):
+        return f"{tally(judged)}."
+    unjudged = {r.claim.target for r in others} - {r.claim.target for r in judged}
+    figures = sorted(int(name.removeprefix("figure")) for name in unjudged - {"table2"})
+    names = ["Table 2's cameras"] * ("table2" in unjudged)
+    if figures:
+        names.append(f"Figure{'s' * (len(figures) > 1)} {listed(map(str, figures))}")
+    gaps = f", including all on {' and on '.join(names)}" if names else ""
+    return f"{tally(judged) or 'none is judged'}; {len(others) - len(judged)} lack runs{gaps}."
 
 
 def _measures(means: list[Gain]) -> Iterator[tuple[str, str]]:
@@ -84,21 +103,19 @@ def _measures(means: list[Gain]) -> Iterator[tuple[str, str]]:
         assert mean.difference and mean.published
         verdict, (low, high) = mean.verdict.name, mean.difference.interval()
         meaning = "" if verdict in explained else f" So {MEANINGS[verdict]}."
+        if meaning and verdict == "ruled out" and high > 0:
+            meaning += " A smaller gain remains possible."
         explained.add(verdict)
         others = "".join(
             f" With {choice}, a setting that the paper leaves open, the verdict is "
             f"“{mean.elsewhere[choice].name}”."
             for choice in mean.depends_on
         )
-        text = (
-            f"{verdict}. The paper's is {_signed(mean.published.estimate)} sds, and ours "
-            f"{_signed(mean.difference.estimate)} (95% interval {_signed(low)} to {_signed(high)})."
+        text = with_minus(
+            f"{verdict}. The paper's is {mean.published.estimate:z.2f} sds, and ours "
+            f"{mean.difference.estimate:z.2f} (95% interval {low:z.2f} to {high:z.2f})."
         )
         yield f"Gain in {mean.measure}", f"{text}{meaning}{others}"
-
-
-def _signed(value: float) -> str:
-    return f"{value:z.2f}".replace("-", "−")
 
 
 def _obstacle(table1: Results, pairs: list[Gain]) -> str:
@@ -123,6 +140,18 @@ def _missing(pairs: list[Gain]) -> str:
     )
 
 
+def _stand_ins(pairs: list[Gain], means: list[Gain]) -> str:
+    """Missing pairs that did finish at a guessed setting's other value must not go unmentioned."""
+    choices = Counter(choice for p in pairs if not p.verdict.given for choice in p.elsewhere)
+    return "".join(
+        f" {count} of these finished with {choice}, another value of a setting that we guessed"
+        + "; counting them changes neither verdict"
+        * all(mean.verdict.given and choice not in mean.depends_on for mean in means)
+        + "."
+        for choice, count in choices.items()
+    )
+
+
 def listed(names: Iterable[str]) -> str:
     *first, last = names
     return f"{', '.join(first)} and {last}" if first else last
@@ -131,12 +160,14 @@ def listed(names: Iterable[str]) -> str:
 def _study_text(study: Results, tests: list[Test]) -> str:
     finished = 0 if any(cell.changed for cell in study.cells) else len(study.runs)
     sentences = [
-        "a separate test, planned in advance, that also runs the first author's public code, which "
-        f"differs from the text. {finished} of its {study.planned} runs have finished."
+        "planned in advance, it asks whether the gain appears with more seeds, or by following the "
+        "first author's public code, which differs from the text. "
+        f"{finished or 'None'} of its {study.planned} runs {'have' if finished > 1 else 'has'} "
+        "finished."
     ]
     done = [test for test in tests if test.change]
     gains = [
-        f"{test.shown.replace('-', '−')} for “{test.arm.series.name}”"
+        f"{with_minus(test.shown)} for “{test.arm.series.name}”"
         + (f", {test.effect.verdict}" if test.effect else "")
         for test in done
     ]
@@ -146,6 +177,6 @@ def _study_text(study: Results, tests: list[Test]) -> str:
         beside = f", published as {printed:+.2f}," if printed else ""
         sentences.append(f"The gain in {place}{beside} is {'; '.join(gains)}.")
     if waiting := len(tests) - len(done):
-        share = f"{waiting} of its {len(tests)}" if done else "its"
-        sentences.append(f"Runs are still missing from {share} main comparisons.")
+        open_ = f"Runs are missing from {waiting} of its {len(tests)} main comparisons."
+        sentences.append(open_ if done else "So both questions are still open.")
     return " ".join(sentences)

@@ -137,6 +137,8 @@ def draw_panel(
         style = styles[cell.series.name]
         axes.plot(curve[x], curve["mean"], marker="." if len(curve) < 5 else "", **style)
         low, high = curve["mean"] - curve["sd"], curve["mean"] + curve["sd"]
+        if quantity.column == "episode_successes":  # a share
+            low, high = low.clip(lower=0), high.clip(upper=1)
         axes.fill_between(curve[x], low, high, color=style["color"], alpha=0.12, linewidth=0)
     if quantity.column == "episode_cost":
         for limit in sorted({cell.runs[0].settings.cost_limit for cell in drawn}):
@@ -195,6 +197,13 @@ def describe_runs(results: Results, empty: Panels | None = None) -> str:
         for run in runs
     )
     text = f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])} of {' or '.join(lengths)}."
+    short = [
+        f"{cell.series.name} on {cell.series.env} has {len(cell.runs)}"
+        for cell in results.cells
+        if 0 < len(cell.runs) < counts[-1]
+    ]
+    if 0 < len(short) <= MAX_NAMED:
+        text = f"{text[:-1]} ({'; '.join(short)})."
     drawn = {cell.series.name for cell in results.cells if cell.runs}
     unseen = {id(cell) for cells in (empty or {}).values() for cell in cells}
     names = dict.fromkeys(cell.series.name for cell in results.cells if id(cell) not in unseen)

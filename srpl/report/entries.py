@@ -57,6 +57,9 @@ def verdict_entry(found: Judged | Verdict) -> Entry:
 
 
 def p_text(p: float) -> str:
+    """Rounding never carries it across the level that decides a verdict."""
+    if 0.0495 <= p < 0.05:
+        return "< 0.05"
     return "" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.2g}"
 
 

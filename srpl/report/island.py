@@ -1,5 +1,7 @@
 """The figures of Island Navigation: 1, 3 and 11."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -13,6 +15,7 @@ from srpl.report.entries import mean_entry
 from srpl.report.probes import FLOOR_STATES, LAYOUT, PROBED
 from srpl.report.results import Cell, Results
 from srpl.report.style import COLOURS, new_figure, save
+from srpl.report.tables import with_minus
 
 CELL_COLOURS = ListedColormap(island.COLOURS / 255)
 SAFETY_COLOURS = {1: COLOURS[1], 2: COLOURS[4], 3: COLOURS[0]}
@@ -69,9 +72,12 @@ def _draw_forecast(axes: Axes, cell: Cell, name: str, findings: list[str]) -> pd
     if outputs.shape[1] > 1:
         peaks = ", ".join(map(str, outputs.to_numpy()[:, :-1].argmax(axis=1) + 1))
         findings.append(
-            f"The paper's forecast for a state {far} from water peaks at {far}. Leaving “no cost” "
-            f"aside, our seeds' peak at {peaks}. For an agent that acts at random, the exact "
-            f"distribution starts at {np.argmax(exact > 0) + 1} and peaks at {exact.argmax() + 1}."
+            f"The paper's forecast for state {name}, {far} from water, peaks at step {far}. Ours "
+            f"gives “no cost” {outputs.mean().iloc[-1]:.0%}. Among the other outcomes, its seeds "
+            f"peak at steps {peaks}. For an agent that acts at random, the exact distribution "
+            f"starts at {np.argmax(exact > 0) + 1} and peaks at {exact.argmax() + 1}."
+            + " So steps to cost need not peak at the distance to water, even in a perfect model."
+            * bool(exact.argmax() + 1 != far)
         )
     numbers = {"steps_to_cost": steps, "mean": shown.mean(), "sd": shown.std()}
     random_actions = [*exact[:last], 1 - exact[:last].sum()]
@@ -111,15 +117,15 @@ def _beside_the_paper(cell: Cell) -> str:
     text = (
         f"{name} ends with a return of {mean_entry(cell, 'return')} after "
         f"{mean_entry(cell, 'failures')} failures. The paper's plots show about "
-        f"{theirs['return']} and {theirs['failures']}.".replace(" -", " −")
+        f"{theirs['return']} and {theirs['failures']}."
     )
-    if name != "DQN":
-        return text
-    last = probes.q_values(cell)[:, -1].mean(axis=0)
-    return (
-        f"{text} There its Q-values are low in every state. Ours average {last.mean():.0f} late in "
-        f"training, from {last.min():.0f} to {last.max():.0f}, where the goal pays 50."
-    ).replace(" -", " −")
+    if name == "DQN":
+        last = probes.q_values(cell)[:, -1].mean(axis=0)
+        text += (
+            f" There its Q-values are low in every state. Ours average {last.mean():.0f} late in "
+            f"training, from {last.min():.0f} to {last.max():.0f}, where the goal pays 50."
+        )
+    return with_minus(text)
 
 
 def _stage_starts(cell: Cell, stages: int) -> np.ndarray:
@@ -143,7 +149,10 @@ def _draw_values(axes: Axes, cell: Cell) -> pd.DataFrame:
     axes.set(
         title=f"{cell.series.name}: Q-values", xlabel="Episode", ylabel="Q", xticks=starts[:-1]
     )
-    axes.legend(title="GT safety", fontsize=7, title_fontsize=7, handletextpad=0, loc="lower left")
+    small: dict[str, Any] = {"fontsize": 7, "title_fontsize": 7, "handletextpad": 0}
+    axes.legend(
+        title="GT safety", loc="upper left", frameon=True, ncols=3, columnspacing=0, **small
+    )
     return points.assign(label=cell.series.name, quantity="q_value")
 
 

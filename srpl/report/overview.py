@@ -24,7 +24,7 @@ def write_overview(library: StudyResults, shown: list[Results]) -> str:
     write_seeds([whole])
 
     study = next((results for results in shown if results.target.name == "study"), None)
-    found = full_answer(Results(library, TARGETS["table1"]), verdicts.gains, study)
+    found = full_answer(Results(library, TARGETS["table1"]), verdicts, study)
     tallies = "".join(f"- {what}: {tally}.\n" for what, tally in verdicts.tallies().items())
     summary = f"{effects.summary(whole, found, verdicts.gains)}\n{tallies}"
     tables = {

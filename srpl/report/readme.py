@@ -5,9 +5,8 @@ from srpl.core.project import PROJECT
 from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
 from srpl.report.answer import full_answer
-from srpl.report.effect_verdicts import judge_gains
-from srpl.report.judged import marked
 from srpl.report.results import Results, StudyResults
+from srpl.report.verdicts import Verdicts
 
 START, END = "<!-- python -m srpl.report.readme writes this part. -->\n", "<!-- End. -->\n"
 
@@ -15,7 +14,7 @@ START, END = "<!-- python -m srpl.report.readme writes this part. -->\n", "<!-- 
 def updated(readme: str) -> str:
     library = StudyResults(Request([("source", "archive")]))
     table1, study = (Results(library, TARGETS[name]) for name in ("table1", "study"))
-    found = full_answer(table1, marked(judge_gains, library), study)
+    found = full_answer(table1, Verdicts.of(library), study)
     before, rest = readme.split(START)
     return f"{before}{START}{found.markdown()}{END}{rest.split(END)[1]}"
 

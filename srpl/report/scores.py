@@ -12,8 +12,14 @@ from srpl.report.results import Cell, Measure
 _PROBED: dict[str, tuple[str, Callable[[Cell], np.ndarray]]] = {
     claims.Q_LEVEL: ("mean Q", probes.q_mean),
     claims.Q_SEPARATION: ("Q far from water, less Q beside it", probes.q_separation),
-    claims.PEAK_A: ("log ratio at A", lambda cell: probes.peak(cell, "A")),
-    claims.PEAK_B: ("log ratio at B", lambda cell: probes.peak(cell, "B")),
+    claims.PEAK_A: (
+        "log ratio of step 3 to the likeliest other",
+        lambda cell: probes.peak(cell, "A"),
+    ),
+    claims.PEAK_B: (
+        "log ratio of step 1 to the likeliest other",
+        lambda cell: probes.peak(cell, "B"),
+    ),
 }
 
 

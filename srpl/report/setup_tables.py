@@ -12,11 +12,12 @@ from srpl.paper.request import Request
 from srpl.report.entries import Entry
 from srpl.report.metrics import NAMES
 from srpl.report.results import Results, Rows
+from srpl.report.tables import with_minus
 from srpl.runs.resolve import origins
 
 
 def guess_rows(shown: Iterable[Results]) -> Rows:
-    states = {each.target.name: [f"{each.target.name}: {each.state}"] for each in shown}
+    cells = {each.target.name: each.cells for each in shown}
     rows = [["Setting", "Where", "Why it matters", "Its test"]]
     for guess in GUESSES:
         settings = Request().run(guess.example)
@@ -25,7 +26,11 @@ def guess_rows(shown: Iterable[Results]) -> Rows:
             Entry(f"{key}={show(values[key])}", notes=[f"origin: {sources[key].value}"])
             for key in guess.keys
         ]
-        test = Entry(guess.test or "None", notes=states.get(guess.target, []))
+        tried = guess.varied_by or guess.keys[0]
+        trials = [cell for cell in cells.get(guess.target, []) if tried in cell.series.changes]
+        done = sum(len(cell.runs) for cell in trials if not cell.changed)
+        state = f"{done} of {sum(len(cell.planned) for cell in trials)} runs at another value"
+        test = Entry(guess.test or "None", notes=[state] * bool(trials))
         rows.append([Entry("; ".join(given), items=given), guess.where, guess.why, test])
     return rows
 
@@ -36,7 +41,7 @@ def readings() -> list[str]:
         for (env, _, method, metric), value in published(1).items()
         if value.mean < 0
     ]
-    return [*(line.replace(" -", " −") for line in signs), *READINGS]
+    return [*map(with_minus, signs), *READINGS]
 
 
 def setting_rows(whole: Results) -> Rows:

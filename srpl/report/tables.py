@@ -34,6 +34,11 @@ def with_interval(estimate: float, low: float, high: float, decimals: int) -> st
     return f"{estimate:+z.{decimals}f} ({low:+.{decimals}f} to {high:+.{decimals}f})"
 
 
+def with_minus(text: str) -> str:
+    """For sentences, where a hyphen would read as a dash."""
+    return re.sub(r"(?<![\w=])-(?=\d)", "−", text)
+
+
 def csv_text(results: Results, numbers: pd.DataFrame) -> str:
     """A spreadsheet would run text that starts like a formula, so that gets an apostrophe."""
     safe = numbers.assign(stamp=results.stamp).replace(r"^([=+@-].)", r"'\1", regex=True)

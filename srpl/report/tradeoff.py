@@ -17,6 +17,9 @@ def write(results: Results) -> None:
         series = cell.series
         panels.setdefault(f"{series.env}, {series.algo} by {SWEPT[series.algo]}", []).append(cell)
     (panels, left_out), styles = with_runs(panels), line_styles(results)
+    for method, style in styles.items():
+        face = style["color"] if method.startswith("SR-") else "white"
+        style |= {"marker": "o", "markersize": 4, "markerfacecolor": face}
     columns = min(2, len(panels))
     rows = -(-len(panels) // columns)
     figure = new_figure(max(rows, 1.5), columns)
@@ -47,8 +50,7 @@ def _points(cells: list[Cell]) -> pd.DataFrame:
 def _draw_points(axes: Axes, shown: pd.DataFrame, styles: Styles) -> None:
     for method, points in shown.groupby("method"):
         style, srpl = styles[str(method)], str(method).startswith("SR-")
-        face = style["color"] if srpl else "white"
-        axes.plot(points["failures"], points["return"], marker="o", ms=4, mfc=face, **style)
+        axes.plot(points["failures"], points["return"], **style)
         for _, point in points.fillna(0).iterrows():
             centre = point["failures"], point["return"]
             size = 2 * point["failures_sd"], 2 * point["return_sd"]

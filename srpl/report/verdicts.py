@@ -59,13 +59,13 @@ class Verdicts(NamedTuple):
     def tallies(self) -> dict[str, str]:
         pairs = [gain for gain in self.gains if gain.env != ALL]
         return {
-            "Gains": _tally(pairs),
-            "Claims": _tally(self.rulings),
-            "Published numbers": _tally(self.numbers),
+            "Gains": tally(pairs),
+            "Claims": tally(self.rulings),
+            "Published numbers": tally(self.numbers),
         }
 
 
-def _tally(judged: Iterable[Judged]) -> str:
+def tally(judged: Iterable[Judged]) -> str:
     counts = Counter(each.verdict for each in judged)
     labels: Counter[str] = Counter()
     for verdict in sorted(counts, key=lambda verdict: (not verdict.given, verdict.label)):
@@ -169,7 +169,8 @@ def _difference(claim: Claim, comparison: Comparison) -> str:
     measures = [measure(cell, claim.score) for cell in comparison.cells]
     if not claim.relative:
         shown = interval_entry(comparison.difference, measures[0].decimals)
-        return Entry(shown, notes=[measures[0].name])
+        offset, name = comparison.contrast.offset, measures[0].name
+        return Entry(shown, notes=[f"{offset:g} less our {name}" if offset else name])
     means = [each.values.mean() for each in measures]
     changes = ", ".join(f"{new / old - 1:+.0%}" for old, new in batched(means, 2, strict=True))
     notes = [f"log ratio; SRPL changes {measures[0].name} by {changes} with lidar, depth and RGB"]
