@@ -2,7 +2,7 @@ title: A cost forecast beside S2C, its placebo and the ground truth
 plugins: [forecast.py]
 envs: [PointGoal1]
 seeds: 0-2
-set: {steps: 200k}
+set: {steps: 100k}
 series:
   Baseline: {algo: CPO}
   S2C: {algo: SR-CPO}
