@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from srpl.core.errors import UserError
+from srpl.envs.driving import lanes, world
 from srpl.envs.driving.driver import drive
+from srpl.envs.driving.route import Route
 from srpl.envs.driving.stock import HORIZON, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 from srpl.envs.driving.task import SafeMetaDrive
 
@@ -60,26 +62,25 @@ def stock_trace(scenario, policy):
         return roll_out(env.reset(seed=scenario)[0], step, scenario, policy)
 
 
-def run_python(code, *arguments, **variables):
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+@pytest.fixture(scope="module")
+def stock_traces():
+    return {episode: stock_trace(*episode) for episode in EPISODES}
 
 
 @pytest.fixture(scope="module")
-def traces():
-    with closing(SafeMetaDrive()) as task:
-        return {episode: task_trace(task, *episode) for episode in EPISODES}
-
-
-@pytest.fixture
-def task(traces):  # after `traces`, which needs the process's one engine
+def task(stock_traces):  # after those, which need the process's one engine
     with closing(SafeMetaDrive()) as task:
         yield task
 
 
+@pytest.fixture(scope="module")
+def traces(task):
+    return {episode: task_trace(task, *episode) for episode in EPISODES}
+
+
 @pytest.mark.parametrize("episode", EPISODES, ids=str)
-def test_trace_equals_the_stock_environments(traces, episode):
-    np.testing.assert_array_equal(traces[episode], stock_trace(*episode))
+def test_trace_equals_the_stock_environments(traces, stock_traces, episode):
+    np.testing.assert_array_equal(traces[episode], stock_traces[episode])
 
 
 def test_the_compared_episodes_meet_every_kind_of_event(traces):
@@ -97,11 +98,38 @@ def test_episode_is_truncated_at_the_horizon(traces):
 
 
 def test_episode_ignores_earlier_and_unfinished_episodes(task, traces):
-    for episode in [*reversed(EPISODES), *EPISODES]:
+    for episode in reversed(EPISODES):
         task.reset(0, np.random.default_rng(), {"scenario": 12})
         for _ in range(60):
             task.step(np.array([[0.0, 1.0]]))
         np.testing.assert_array_equal(task_trace(task, *episode), traces[episode])
+
+
+@pytest.mark.parametrize("scenario", [0, 1, 3, 9, 12])
+def test_bullet_agrees_wherever_it_is_not_asked(task, scenario, monkeypatch):
+    rng = np.random.default_rng(scenario)
+    task.reset(0, rng, {"scenario": scenario})
+    place, skipped = task._episode._world, 0
+    ego, network = place.ego, place.ego.navigation.map.road_network
+
+    def answers(lane):
+        ego.lane, ego.navigation = lane, Route(network, lane.index[:2], 0)
+        return place.locate(ego), ego.lane, place.ego_on_road_edge()
+
+    drivable = [lane for lane in place.scenario.lanes if lane.index[0] != "decoration"]
+    for lane in drivable * 8:
+        along = rng.uniform(-1, lane.length + 1)
+        angle = lane.heading_theta_at(along) + rng.normal(0, 1)
+        x, y = lane.position(along, rng.uniform(-0.7, 0.7) * lane.width)
+        ego.path.set_pos_hpr((x, y, 0.4), (np.degrees(angle) - 90, *rng.normal(0, 3, 2)))
+        ego.read_motion()
+        quick = answers(lane)
+        skipped += lane.surely_carries(ego.position, ego.heading)
+        with monkeypatch.context() as patch:
+            patch.setattr(lanes, "DOUBT", np.inf)
+            patch.setattr(world, "UPRIGHT", np.inf)
+            assert answers(lane) == quick
+    assert skipped > len(drivable)
 
 
 def test_another_process_repeats_the_episode_quietly_and_exits_without_close(traces, tmp_path):
@@ -111,7 +139,9 @@ tests = runpy.run_path(sys.argv[1])
 task = tests["SafeMetaDrive"]()
 numpy.save(sys.argv[2], tests["task_trace"](task, 10, "careful"))
 """
-    process = run_python(code, __file__, tmp_path / "trace.npy", PYTHONHASHSEED="7")
+    command = [sys.executable, "-c", code, __file__, tmp_path / "trace.npy"]
+    variables = os.environ | {"PYTHONHASHSEED": "7"}
+    process = subprocess.run(command, env=variables, capture_output=True, text=True)
     assert (process.returncode, process.stdout, process.stderr) == (0, "", "")
     np.testing.assert_array_equal(np.load(tmp_path / "trace.npy"), traces[10, "careful"])
 
@@ -127,7 +157,7 @@ def test_scenario_is_drawn_from_the_generator(task):
 def test_bad_input_is_refused(task):
     rng = np.random.default_rng(0)
     with pytest.raises(RuntimeError, match="call reset"):
-        task.step(np.zeros((1, 2)))
+        SafeMetaDrive().step(np.zeros((1, 2)))
     for scenario in (-1, SCENARIOS, 1.5, "3", True, None):
         with pytest.raises(UserError, match="from 0 to 99"):
             task.reset(0, rng, {"scenario": scenario})
@@ -151,10 +181,3 @@ def test_one_environment_per_process(task):
         successor.reset(0, rng)
         task.close()
         successor.step(np.zeros((1, 2)))
-
-
-def test_missing_system_libraries_are_named(tmp_path):
-    (tmp_path / "cv2.py").write_text("raise ImportError('libGL.so.1: cannot open shared object')")
-    code = "import sys; sys.path.insert(0, sys.argv[1]); import srpl.envs.driving.task"
-    last_line = run_python(code, tmp_path).stderr.splitlines()[-1]
-    assert "UserError" in last_line and "libgl1 libglib2.0-0" in last_line

@@ -5,20 +5,22 @@ import math
 
 import numpy as np
 from metadrive.constants import CollisionGroup
-from metadrive.utils.math import norm, wrap_to_pi
 from numpy.typing import NDArray
 from panda3d.bullet import BulletRigidBodyNode, BulletVehicle, BulletWorld, ZUp
-from panda3d.core import NodePath
+from panda3d.core import BitMask32, NodePath
 
+from srpl.envs.driving.lanes import wrap
 from srpl.envs.driving.scenario import CarPlan, ObjectPlan
 
 KM_H = 3.6  # in one metre per second
 ROLLING_BRAKE = 2.0
+# A collision group that MetaDrive leaves free, by which the lidar's rays pass through the ego.
+OTHER_BODIES = BitMask32.bit(20)
 
 
 def to_control(value: float) -> float:
     """Clip to [-1, 1]. As in MetaDrive, NaN means 0."""
-    return 0.0 if math.isnan(value) else min(max(float(value), -1.0), 1.0)
+    return 1.0 if value > 1 else -1.0 if value < -1 else 0.0 if math.isnan(value) else float(value)
 
 
 class Body:
@@ -31,9 +33,6 @@ class Body:
         self.lane = plan.lane
         # No part of the body is farther than this from its position, however it is turned.
         self.reach = (plan.length + plan.width) / 2
-        self.read_position()
-
-    def read_position(self) -> None:
         self.position = (self.path.get_x(), self.path.get_y())
 
     @property
@@ -41,19 +40,20 @@ class Body:
         velocity = self.node.get_linear_velocity()
         return np.array((velocity.x * KM_H, velocity.y * KM_H))
 
-    @property
-    def speed_km_h(self) -> float:
+    def read_speed(self) -> float:
         velocity = self.node.get_linear_velocity()
-        return norm(velocity.x, velocity.y) * KM_H
+        return math.sqrt(velocity[0] ** 2 + velocity[1] ** 2) * KM_H
 
 
 class Obstacle(Body):
     def __init__(self, name: str, plan: ObjectPlan, root: NodePath, world: BulletWorld) -> None:
         super().__init__(name, plan, root)
-        self.node.set_into_collide_mask(CollisionGroup.TrafficObject)
+        self.node.set_into_collide_mask(CollisionGroup.TrafficObject | OTHER_BODIES)
         self.node.set_static(True)
         world.attach(self.node)
         self.was_hit = False
+
+    speed_km_h = property(Body.read_speed)
 
 
 class Car(Body):
@@ -61,7 +61,7 @@ class Car(Body):
         super().__init__(name, plan, root)
         self.plan = plan
         self.navigation = copy.copy(plan.route)
-        self.node.set_into_collide_mask(CollisionGroup.Vehicle)
+        self.node.set_into_collide_mask(CollisionGroup.Vehicle | OTHER_BODIES)
         self.node.set_deactivation_enabled(False)
         self.node.notify_collisions(True)
         self.vehicle = BulletVehicle(world, self.node)
@@ -73,11 +73,16 @@ class Car(Body):
         self.vehicle.reset_suspension()
         world.attach(self.vehicle)
         world.attach(self.node)
+        self.speed_km_h = 0.0
         self.read_heading()
+
+    def read_motion(self) -> None:
+        self.position = (self.path.get_x(), self.path.get_y())
+        self.speed_km_h = self.read_speed()
 
     def read_heading(self) -> None:
         # The chassis points along its y axis. Wrapping twice rounds as MetaDrive does.
-        angle = wrap_to_pi(wrap_to_pi(self.path.get_h() / 180 * math.pi) + math.pi / 2)
+        angle = wrap(wrap(self.path.get_h() / 180 * math.pi) + math.pi / 2)
         self.heading_theta = angle
         self.heading = (math.cos(angle), math.sin(angle))
 

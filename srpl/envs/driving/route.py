@@ -1,12 +1,11 @@
 """A car's progress along its sequence of roads."""
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 from types import SimpleNamespace
 from typing import Any
 
-type Lane = Any  # MetaDrive's StraightLane or CircularLane
+from srpl.envs.driving.lanes import Lane, Point
 
 ROAD_ENTRY_LENGTH = 5.0  # a road counts as entered only within its first metres
 
@@ -25,26 +24,23 @@ class Route:
         self.current_ref_lanes = self.roads[stage]
         self.next_ref_lanes = self.roads[stage + 1] if stage + 1 < len(self.roads) else None
 
-    def follow(
-        self, lane: Lane, beneath: list[Lane], position: Sequence[float], heading: Sequence[float]
-    ) -> Lane:
+    def follow(self, lane: Lane, beneath: list[Lane], position: Point, heading: Point) -> Lane:
         """Move on to the road that the car has entered, if any, and return the car's lane.
 
         Of the lanes beneath the car that run its way, the nearest on the current road wins, then
         the nearest on the next road, then any. Without one the car keeps `lane`.
         """
-        forward = []
+        best = None
         for candidate in beneath:
-            angle = candidate.heading_theta_at(candidate.local_coordinates(position)[0])
-            if math.cos(angle) * heading[0] + math.sin(angle) * heading[1] > 0:
-                forward.append(candidate)
-        if len(forward) > 1:
-            current, following = self.current_ref_lanes, self.next_ref_lanes or ()
-            forward.sort(
-                key=lambda one: (one not in current, one not in following, one.distance(position))
-            )
-        if forward:
-            lane = forward[0]
+            along, across = candidate.local_coordinates(position)
+            if candidate.runs_with(heading, along):
+                rank = (
+                    candidate not in self.current_ref_lanes,
+                    candidate not in (self.next_ref_lanes or ()),
+                    abs(across) + max(along - candidate.length, 0) + max(-along, 0),
+                )
+                if best is None or rank < best:
+                    best, lane = rank, candidate
         stage = self._stage_from_node.get(lane.index[0], 0)
         if stage > self._stage and lane.local_coordinates(position)[0] < ROAD_ENTRY_LENGTH:
             self._enter(stage)

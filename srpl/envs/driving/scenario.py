@@ -1,18 +1,20 @@
 """A scenario's map and starting state, recorded once from MetaDrive's own generator."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-from metadrive.component.lane.circular_lane import CircularLane
+import numpy as np
 from metadrive.component.vehicle.base_vehicle import BaseVehicle
 from metadrive.constants import CollisionGroup
 from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
 from metadrive.type import MetaDriveType
-from metadrive.utils.math import Vector
 from panda3d.bullet import BulletBodyNode, BulletRigidBodyNode
 from panda3d.core import BitMask32, TransformState
 
-from srpl.envs.driving.route import Lane, Route
+from srpl.envs.driving.edges import as_segments
+from srpl.envs.driving.lanes import Lane, copy_lanes
+from srpl.envs.driving.route import Route
 
 SOLID_LINES = (MetaDriveType.LINE_SOLID_SINGLE_WHITE, MetaDriveType.LINE_SOLID_SINGLE_YELLOW)
 WHEEL_PROPERTIES = (
@@ -66,19 +68,7 @@ class Scenario:
     ego: int
     # Each group of cars waits until the ego reaches a road, given by its two end nodes.
     traffic: list[tuple[tuple[str, str], list[int]]]
-    _watched: dict[Lane, set[Lane]] = field(default_factory=dict)
-
-    def watched_lanes(self, lane: Lane) -> set[Lane]:
-        """The lanes of the same road, and all that lead into or out of them."""
-        if lane not in self._watched:
-            road = [other for other in self.lanes if other.index[:2] == lane.index[:2]]
-            self._watched[lane] = set(road) | {
-                other
-                for other in self.lanes
-                for own in road
-                if own.is_previous_lane_of(other) or other.is_previous_lane_of(own)
-            }
-        return self._watched[lane]
+    road_edges: np.ndarray  # the solid lines and the sidewalks' outlines, as segments
 
 
 def record_scenario(env: SafeMetaDriveEnv, number: int) -> Scenario:
@@ -87,30 +77,38 @@ def record_scenario(env: SafeMetaDriveEnv, number: int) -> Scenario:
     engine = env.engine
     network = engine.current_map.road_network
     lane_surfaces, solid_lines, sidewalks = [], [], []
-    lanes: list[Lane] = []
+    surfaced: list[Any] = []
     for block in engine.current_map.blocks:
         for node in block.static_nodes:
             if node.name in SOLID_LINES:
                 solid_lines.append(_fixture(node, "line", CollisionGroup.ContinuousLaneLine))
             elif MetaDriveType.is_lane(node.name):
-                lane_surfaces.append(_fixture(node, str(len(lanes)), CollisionGroup.LaneSurface))
-                lanes.append(network.get_lane(node.get_python_tag(node.name).base_object_name))
+                lane_surfaces.append(_fixture(node, str(len(surfaced)), CollisionGroup.LaneSurface))
+                index = node.get_python_tag(node.name).base_object_name
+                surfaced.append(network.get_lane(index))
         for node in block.dynamic_nodes:
             sidewalks.append(_fixture(node, "sidewalk", CollisionGroup.Sidewalk))
-    for lane in lanes:
-        _use_python_floats(lane)
 
-    own_network = type(network)()
-    own_network.graph = {start: dict(ends) for start, ends in network.graph.items()}
+    lanes, own_network = copy_lanes(network.get_all_lanes()), type(network)()
+    own_network.graph = {
+        start: {end: [lanes[lane] for lane in road] for end, road in ends.items()}
+        for start, ends in network.graph.items()
+    }
     spawned = engine.get_objects()
     names = list(spawned)
     traffic = [
         (group.trigger_road.to_json(), [names.index(name) for name in group.vehicles])
         for group in reversed(engine.traffic_manager.block_triggered_vehicles)
     ]
-    objects = [_plan(thing, own_network) for thing in spawned.values()]
     return Scenario(
-        lane_surfaces, lanes, solid_lines, sidewalks, objects, names.index(env.agent.id), traffic
+        lane_surfaces,
+        [lanes[lane] for lane in surfaced],
+        solid_lines,
+        sidewalks,
+        [_plan(thing, own_network, lanes) for thing in spawned.values()],
+        names.index(env.agent.id),
+        traffic,
+        _road_edges(solid_lines, engine.current_map.blocks),
     )
 
 
@@ -123,17 +121,22 @@ def _fixture(source: BulletBodyNode, name: str, group: BitMask32) -> BulletBodyN
     return node
 
 
-def _use_python_floats(lane: Lane) -> None:
-    """Arithmetic on NumPy scalars gives the same results several times slower."""
-    for name, value in vars(lane).items():
-        if isinstance(value, float):
-            setattr(lane, name, float(value))
-    vectors = ["center"] if isinstance(lane, CircularLane) else ["direction", "direction_lateral"]
-    for name in ["start", "end", *vectors]:
-        setattr(lane, name, Vector(map(float, getattr(lane, name))))
+def _road_edges(solid_lines: list[BulletBodyNode], blocks: list[Any]) -> np.ndarray:
+    frames = np.array([line.get_transform().get_mat() for line in solid_lines], float)
+    half_lengths = [[line.get_shape(0).half_extents_with_margin.x] for line in solid_lines]
+    middles, halves = frames[:, 3, :2], frames[:, 0, :2] * half_lengths
+    outlines = [
+        np.reshape(sidewalk["polygon"], (-1, 2))
+        for block in blocks
+        for sidewalk in block.sidewalks.values()
+    ]
+    following = [np.roll(outline, -1, axis=0) for outline in outlines]
+    return as_segments(
+        np.vstack([middles - halves, *outlines]), np.vstack([middles + halves, *following])
+    )
 
 
-def _plan(thing: Any, network: Any) -> ObjectPlan:
+def _plan(thing: Any, network: Any, lanes: Mapping[Any, Lane]) -> ObjectPlan:
     body = thing.body
     common = (
         body.get_shape(0),
@@ -142,7 +145,7 @@ def _plan(thing: Any, network: Any) -> ObjectPlan:
         body.get_transform(),
         thing.LENGTH,
         thing.WIDTH,
-        thing.lane,
+        lanes[thing.lane],
     )
     if not isinstance(thing, BaseVehicle):
         return ObjectPlan(*common)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# First, because it explains a missing system library before MetaDrive trips over it.
+# First, because it says how to add MetaDrive if that is missing.
 from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 
 # isort: split

@@ -41,7 +41,7 @@ class TrafficDriver(IDMPolicy):
         car = self.control_object
         on_route = self.move_to_next_road()
         lane = self.routing_target_lane
-        watched = world.scenario.watched_lanes(lane)
+        watched = lane.watched
         others = world.sensed_by(car, [b for b in world.bodies.values() if b.lane in watched])
         if on_route:
             try:

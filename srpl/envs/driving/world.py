@@ -16,7 +16,8 @@ from panda3d.bullet import (
 )
 from panda3d.core import NodePath, PythonCallbackObject, TransformState, Vec3
 
-from srpl.envs.driving.bodies import Body, Car, Obstacle
+from srpl.envs.driving.bodies import OTHER_BODIES, Body, Car, Obstacle
+from srpl.envs.driving.edges import any_segment_crosses
 from srpl.envs.driving.scenario import CarPlan, Scenario
 
 SENSOR_RANGE = 50.0
@@ -25,10 +26,16 @@ SUBSTEP_SECONDS = 0.02
 # Bullet counts time in single precision. Rounded so, a step leaves no remainder.
 STEP_SECONDS = float(np.float32(SUBSTEP_SECONDS) * np.float32(SUBSTEPS))
 CONTACT_MARGIN = 1.0  # generous room for Bullet's tolerances and for a car that tilts
+# Room around the ego's footprint for a line's width and for a tilt whose cosine is above UPRIGHT.
+# With it the footprint is wider than a sidewalk, so it cannot lie within one's outline.
+EDGE_MARGIN, UPRIGHT = 0.3, 0.995
 
 COLLIDING_GROUPS = [
     (first.get_lowest_on_bit(), second.get_lowest_on_bit(), collide)
-    for first, second, collide in CollisionGroup.collision_rules()
+    for first, second, collide in [
+        *CollisionGroup.collision_rules(),
+        (OTHER_BODIES, OTHER_BODIES, False),
+    ]
 ]
 
 
@@ -53,6 +60,7 @@ class World:
             self.bodies[str(number)] = kind(str(number), plan, self.root, self.physics)
         self._cars = [body for body in self.bodies.values() if isinstance(body, Car)]
         self.ego = self.car(scenario.ego)
+        self.ego.node.set_into_collide_mask(CollisionGroup.Vehicle)
         self._touched: set[type[Body]] = set()
 
         ground = BulletRigidBodyNode("ground")
@@ -74,7 +82,7 @@ class World:
         self._touched.clear()
         self.physics.do_physics(STEP_SECONDS, SUBSTEPS, SUBSTEP_SECONDS)
         for car in self._cars:
-            car.read_position()
+            car.read_motion()
 
     def remove(self, car: Car) -> None:
         self.physics.remove(car.vehicle)
@@ -84,7 +92,11 @@ class World:
     def locate(self, car: Car) -> bool:
         """Update a car's heading, lane and route. Returns whether it is on any lane."""
         car.read_heading()
-        x, y = car.position
+        lane, (x, y) = car.lane, car.position
+        if lane in car.navigation.current_ref_lanes and lane.surely_carries(
+            car.position, car.heading
+        ):
+            return True  # whatever else lies beneath the car, this lane would win
         ray = self._markings.ray_test_all((x, y, 1), (x, y, -1), CollisionGroup.LaneSurface)
         beneath = [self.scenario.lanes[int(hit.node.name)] for hit in ray.get_hits()]
         car.lane = car.navigation.follow(car.lane, beneath, car.position, car.heading)
@@ -92,9 +104,9 @@ class World:
 
     def sensed_by(self, car: Car, bodies: Iterable[Body]) -> list[Body]:
         """Those of `bodies` with any part within the sensor range of a car."""
-        sensed = []
+        sensed, position = [], car.position
         for body in bodies:
-            beyond = math.dist(car.position, body.position) - SENSOR_RANGE
+            beyond = math.dist(position, body.position) - SENSOR_RANGE
             if body is car or beyond > body.reach + CONTACT_MARGIN:
                 continue
             if beyond > -CONTACT_MARGIN:
@@ -108,9 +120,8 @@ class World:
     def ego_crashes(self) -> set[type[Body]]:
         """The kinds of body that the ego ran into during the last step, or touches now."""
         ego = self.ego
-        room = ego.reach + CONTACT_MARGIN
-        others = (body for body in self.bodies.values() if body is not ego)
-        if any(math.dist(ego.position, body.position) < room + body.reach for body in others):
+        position, room, bodies = ego.position, ego.reach + CONTACT_MARGIN, self.bodies.values()
+        if len([b for b in bodies if math.dist(position, b.position) < room + b.reach]) > 1:
             for contact in self.physics.contact_test(ego.node, True).get_contacts():
                 for node in (contact.node0, contact.node1):
                     body = self.bodies.get(node.name, ego)
@@ -121,6 +132,14 @@ class World:
     def ego_on_road_edge(self) -> bool:
         """Whether the ego touches a solid line or is above a sidewalk."""
         ego = self.ego
+        if ego.path.get_mat().get_cell(2, 2) > UPRIGHT and not any_segment_crosses(
+            self.scenario.road_edges,
+            *ego.position,
+            ego.heading_theta,
+            ego.plan.length / 2 + EDGE_MARGIN,
+            ego.plan.width / 2 + EDGE_MARGIN,
+        ):
+            return False
         if self._markings.contact_test(ego.node, True).get_num_contacts():
             return True
         turn = Vec3(math.degrees(ego.heading_theta), 0, 0)
