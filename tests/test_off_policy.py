@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from test_agents import Temptation, train
 
 from srpl.agents.off_policy.agent import OffPolicyAgent
@@ -15,13 +16,21 @@ def agent_on_toy(algo, srpl=False, **changes):
     )
 
 
-def test_action_values_equal_the_network_on_each_pair():
+@pytest.mark.parametrize(
+    ("hidden", "action_size", "spread"),
+    [((9, 5), 2, 1), ((128, 128), 2, 1), ((128, 128), 1, 0), ((128, 128), 4, 30)],
+)
+def test_action_values_equal_the_network_on_each_pair(hidden, action_size, spread):
     rng = np.random.default_rng(0)
-    network = MLP([7, 9, 5, 1], rng, relu=True)
-    states, actions = rng.random((60, 5), np.float32), rng.random((60, 11, 2), np.float32)
-    pairs = np.hstack([states.repeat(11, axis=0), actions.reshape(-1, 2)])
+    network = MLP([5 + action_size, *hidden, 1], rng, relu=True)
+    states = rng.random((60, 5), np.float32)
+    actions = 1 + spread * rng.standard_normal((60, 11, action_size), np.float32)
+    states[7, 0] = np.nan
+    pairs = np.hstack([states.repeat(11, axis=0), actions.reshape(-1, action_size)])
     np.testing.assert_allclose(
-        action_values(network, states, actions).ravel(), network(pairs)[:, 0], atol=1e-6
+        action_values(network, states, actions).ravel(),
+        network(pairs)[:, 0],
+        atol=1e-6 * max(spread, 1),
     )
 
 

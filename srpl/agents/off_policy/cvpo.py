@@ -13,6 +13,7 @@ from srpl.core.stopwatch import Stopwatch
 from srpl.envs.registry import TASKS
 from srpl.nets.action_values import action_values
 from srpl.nets.adam import Adam
+from srpl.nets.fitting import Fitter
 from srpl.nets.mlp import MLP
 
 LOG_STD_RANGE = -20, 2
@@ -24,15 +25,16 @@ M_DUAL_RATE, M_DUAL_MAX = 0.1, 0.5
 class QFunction:
     def __init__(self, network: MLP, learning_rate: float, target_rate: float) -> None:
         self.network, self.target = network, network.copy()
-        self.adam = Adam(network.parameters, learning_rate)
-        self._target_rate = target_rate
+        self._fitter, self._target_rate = Fitter(network, learning_rate), target_rate
 
-    def descend(self, gradient: np.ndarray) -> None:
-        self.adam.step(gradient)
+    def fit(self, rows: np.ndarray, targets: np.ndarray) -> float:
+        """One step on the squared error, which is returned. The target network follows."""
+        loss = self._fitter.fit(rows, targets, np.arange(len(rows)), len(rows))
         self.target.follow(self.network, self._target_rate)
+        return loss
 
     def arrays(self) -> Arrays:
-        return gather_arrays(target=self.target, adam=self.adam)
+        return gather_arrays(target=self.target, adam=self._fitter.adam)
 
 
 class CVPO:
@@ -92,17 +94,14 @@ class CVPO:
     def _fit_critics(self, sample: Transitions, noise: np.ndarray) -> list[float]:
         now = np.hstack([sample.inputs, sample.actions])
         later = np.hstack([sample.next_inputs, self._act(sample.next_inputs, noise)])
-        losses = []
-        for q, signal in ((self._reward_q, sample.rewards), (self._cost_q, sample.costs)):
-            local = q.network.linearise(now)
-            errors = local.outputs[:, 0] - signal - sample.discounts * q.target(later)[:, 0]
-            q.descend(local.gradient(2 / len(errors) * errors[:, None]))
-            losses.append(float(errors @ errors) / len(errors))
-        return losses
+        return [
+            q.fit(now, signal + sample.discounts * q.target(later)[:, 0])
+            for q, signal in ((self._reward_q, sample.rewards), (self._cost_q, sample.costs))
+        ]
 
     def _e_step(self, inputs: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Descend εη + λ·limit + η·mean log mean exp((Q_r − λQ_c)/η), and weigh the actions."""
-        by_state = actions.swapaxes(0, 1)
+        by_state = actions.swapaxes(0, 1).copy()
         reward_q, cost_q = (
             action_values(q.network, inputs, by_state).T.copy()
             for q in (self._reward_q, self._cost_q)
@@ -138,7 +137,7 @@ class CVPO:
         mean_dual, std_dual = duals.clip(0, M_DUAL_MAX)
 
         # With a = μ_old + σ_old·noise, the likelihood needs only the noise's weighted moments.
-        weighted = weights[..., None] * noise
+        weighted = weights[..., None].repeat(noise.shape[2], axis=2) * noise
         first, second = weighted.sum(axis=0), (weighted * noise).sum(axis=0)
         samples = len(weights)  # FSRL averages over them, although the weights sum to one
         by_mean = (
