@@ -4,15 +4,18 @@ import mujoco
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import run_srpl
+from conftest import run_srpl, set_arguments
+from typer.testing import CliRunner
 
 from srpl.agents.budget import SafetyBudget
 from srpl.agents.off_policy import cvpo
 from srpl.agents.on_policy import cpo, crpo, learner, pid, ppo, trust_region
+from srpl.cli.main import app
+from srpl.core.errors import UserError
 from srpl.envs import locomotion
 from srpl.envs.adroit import task as adroit
 from srpl.envs.driving import task as driving
-from srpl.envs.point import arena, camera, scene
+from srpl.envs.point import arena, camera, scene, world
 from srpl.envs.point import task as point
 from srpl.nets import architecture
 from srpl.nets.fitting import Fitter
@@ -134,7 +137,7 @@ FAULTS = {
     "summed KL": (
         "learner-updates-CPO",
         "actor",
-        wrapped(trust_region.TrustRegion, "curvature", summed_kl),
+        wrapped(trust_region.TrustRegion, "_curvature", summed_kl),
     ),
     "no time-limit bootstrap": (
         "learner-updates-CRPO",
@@ -216,6 +219,11 @@ FAULTS = {
         other_keepout("gremlin", 0.35),
     ),
     "wider vases' keep-out": ("point-layouts-PointGoal2", "layouts", other_keepout("vase", 0.18)),
+    "harmless vases": (
+        "episodes-PointGoal2",
+        "cost",
+        altered(world, "empty_worlds", harmless_vases),
+    ),
     "weak steering, goal": (
         "episodes-PointGoal1",
         "return",
@@ -275,31 +283,40 @@ def test_a_planted_fault_is_caught(fault, monkeypatch):
     assert any(quantity in failure for failure in failures(name))
 
 
+def printed_by(*arguments):
+    """In this process, which has already loaded the compiled code."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
 def test_the_command_prints_a_table():
-    result = run_srpl("parity", "updates-SauteRL")
-    assert result.returncode == 0 and "actor's change" in result.stdout
-    assert "no check has" in run_srpl("parity", "nonsense").stderr
+    assert "actor's change" in printed_by("parity", "updates-SauteRL")
+    with pytest.raises(UserError, match="no check has"):
+        printed_by("parity", "nonsense")
 
 
 @pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
 @pytest.mark.parametrize(
-    ("env", "algo", "episode"),
+    ("env", "algo", "episode", "changes"),
     [
-        ("PointButton1", "SR-SauteRL", 1000),
-        ("AdroitHandPen", "TRPO-PID", 200),
-        ("SafeMetaDrive", "SR-CPO", 1500),
-        ("PointGoal1", "SR-CVPO", 1000),
+        ("PointButton2", "SR-SauteRL", 1000, {"gremlins": 1, "hazards": 1}),
+        ("AdroitHandPen", "TRPO-PID", 200, {}),
+        ("SafeMetaDrive", "SR-CPO", 1500, {}),
+        ("PointGoal1", "SR-CVPO", 1000, {"replay.updates_per_step": 0.01}),
     ],
 )
-def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episode):
-    sizes = [f"--steps={2 * episode}", f"--set=steps_per_epoch={episode}", "--set=environments=1"]
+def test_reference_engine_writes_the_same_run_folder(tmp_path, env, algo, episode, changes):
+    sizes = set_arguments(
+        changes | {"steps": 2 * episode, "steps_per_epoch": episode, "environments": 1}
+    )
     result = run_srpl(
         "train", "--env", env, "--algo", algo, "--engine=reference", *sizes, "--out", tmp_path
     )
     assert result.returncode == 0, result.stderr
     assert StoredRun.open(tmp_path).record["packages"]["omnisafe"] == "0.5.0"
     assert pd.read_csv(tmp_path / "progress.csv").steps.tolist() == [episode, 2 * episode]
-    assert run_srpl("evaluate", tmp_path, "--episodes=2").returncode == 0
+    assert "return" in printed_by("evaluate", tmp_path, "--episodes=2").lower()
 
 
 @pytest.mark.skipif(not DEFAULT_PYTHON.exists(), reason="needs `make reference`")
