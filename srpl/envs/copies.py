@@ -8,6 +8,7 @@ from gymnasium.spaces import Box, Dict, Discrete, Space
 
 from srpl.core.errors import UserError
 from srpl.envs.base import Step
+from srpl.envs.finite import fits_float32
 from srpl.envs.registry import find_task
 
 RENDER_MODES = ["rgb_array"]
@@ -84,9 +85,7 @@ class TaskCopies:
             if rows.shape != (task.count,) or not np.isin(rows, range(task.action_count)).all():
                 raise self._refusal(f"a whole number below {task.action_count}", actions)
             rows = rows[:, None]
-        elif rows.shape != (task.count, task.action_size) or (
-            np.count_nonzero(np.isfinite(rows)) < rows.size  # twice as fast as `all`
-        ):
+        elif rows.shape != (task.count, task.action_size) or not fits_float32(rows):
             raise self._refusal(f"{task.action_size} finite numbers", actions)
         step = task.step(rows)
         self._actions.append(rows)

@@ -43,7 +43,7 @@ class TaskVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._limit = limit or copies.spec.episode_steps
         self._rngs: dict[int, np.random.Generator] = {}
-        self._deadlines = np.zeros(num_envs, np.int64)
+        self._deadlines, self._first_deadline = np.zeros(num_envs, np.int64), 0
         self._everyone = np.ones(num_envs, bool)
         self._ended: list[int] = []  # and not reset yet
 
@@ -87,12 +87,15 @@ class TaskVectorEnv(VectorEnv):
         for index in resting:
             self._restart(index)
         rewards, costs, successes = step.rewards.copy(), step.costs.copy(), step.successes.copy()
-        terminated, truncated = step.terminated.copy(), self._deadlines <= copies.time
-        acted = self._everyone.copy()
+        terminated, acted = step.terminated.copy(), self._everyone.copy()
         if resting:
             for values in (rewards, costs, successes, terminated, acted):
                 values[resting] = 0
         info = {"cost": costs, "_cost": acted, "success": successes, "_success": acted.copy()}
+        if copies.time < self._first_deadline and not np.count_nonzero(terminated):  # most steps
+            self._ended = []
+            return copies.observe(), rewards, terminated, terminated.copy(), info
+        truncated = self._deadlines <= copies.time
         ended = terminated | truncated
         self._ended = ended.nonzero()[0].tolist()
         if self._ended and self.autoreset_mode == AutoresetMode.SAME_STEP:
@@ -108,6 +111,7 @@ class TaskVectorEnv(VectorEnv):
     def _restart(self, index: int, options: dict[str, Any] | None = None) -> None:
         self._copies.reset(index, self._rngs[index], options or None)
         self._deadlines[index] = self._copies.time + self._limit
+        self._first_deadline = self._deadlines.min().item()
 
     def _restart_ended(self, info: dict[str, Any], ended: np.ndarray) -> dict[str, Any]:
         """The ended copies' observations and infos move under `final_obs` and `final_info`."""

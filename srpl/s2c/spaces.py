@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from srpl.core.compiled import kernel
 from srpl.envs.base import Observation
+from srpl.envs.finite import fits_float32
 
 FEATURES, ORIGINAL = "safety", "observation"  # keys of a Dict observation
 SMALLEST_IMAGE = 46  # pixels a side: the convolutions leave nothing of a smaller one
-LARGEST = float(np.finfo(np.float32).max)
 
 Keys = tuple[Any, ...]
 
@@ -39,6 +38,8 @@ class _Numbers(NamedTuple):
             each = np.reshape(values, (-1, *space.shape))
             return np.array([spaces.flatten(space, value) for value in each], np.float64)
         values = np.ascontiguousarray(values, np.float64)
+        if values.shape[1:] == (size,):
+            return values
         if size not in (values.size, *values.shape[-1:]) and size != math.prod(values.shape[1:]):
             raise ValueError(f"an observation of shape {values.shape} does not fit {space}")
         return values.reshape(-1, size)
@@ -83,7 +84,7 @@ class Layout:
             image = np.array(np.moveaxis(image, 1, 3) if self._channels_first else image, order="C")
             parts.append(np.zeros((len(image), 0)))
         vector = parts[0] if len(parts) == 1 else np.hstack(parts)
-        if not _fits_float32(vector):
+        if not fits_float32(vector):
             raise ValueError("an observation holds NaN or infinity, which would ruin S2C's model")
         return Observation(vector, image)
 
@@ -107,14 +108,6 @@ def _leaves(space: spaces.Space, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
         yield keys, space
     else:
         raise ValueError(f"S2C reads a fixed count of numbers, which {space} is not")
-
-
-@kernel
-def _fits_float32(rows: np.ndarray) -> bool:
-    fits = True
-    for value in rows.ravel():
-        fits &= abs(value) <= LARGEST
-    return fits
 
 
 def _is_image(space: Any) -> bool:

@@ -32,7 +32,8 @@ class VectorSRPLWrapper(VectorWrapper):
         mode = AutoresetMode(env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
         self._same_step = mode == AutoresetMode.SAME_STEP
         self._next_step = mode == AutoresetMode.NEXT_STEP
-        self._acting = np.ones(count, bool)  # False where the next step only resets
+        self._everyone, self._nobody = np.ones(count, bool), np.zeros(count, bool)
+        self._acting = self._everyone  # False where the next step only resets
         # Gymnasium gives a batch of infos its first value's type, so after a cost of 0, a cost of
         # 0.5 would become 0. This is the one place that sees each copy's own value.
         base: Any = env.unwrapped
@@ -47,21 +48,24 @@ class VectorSRPLWrapper(VectorWrapper):
     ) -> tuple[Any, dict[str, Any]]:
         mask = (options or {}).get("reset_mask")
         observations, info = self.env.reset(seed=seed, options=options)
-        chosen = np.ones(self.num_envs, bool) if mask is None else np.asarray(mask)
+        chosen = self._everyone if mask is None else np.asarray(mask)
         self._paths.restart(chosen)
         self._acting = self._acting | chosen
         return self._paths.observe(observations, new=None if chosen.all() else chosen), info
 
     def step(self, actions: Any) -> Any:
         step = self.env.step(actions)
-        info, acted, ended = step[-1], self._acting, np.logical_or(step[-3], step[-2])
-        restarted = self._same_step and ended.any()
+        info, acted = step[-1], self._acting
+        # Counting takes a fraction of the time of NumPy's logic, and most steps need no more.
+        any_ended = np.count_nonzero(step[-3]) or np.count_nonzero(step[-2])
+        ended = np.logical_or(step[-3], step[-2]) if any_ended else self._nobody
+        restarted = self._same_step and any_ended
         if not isinstance(info, dict):
             raise ValueError(
                 "VectorSRPLWrapper reads a dict of infos: put DictInfoToList outside it"
             )
         if self._next_step:
-            self._acting = ~ended
+            self._acting = ~ended if any_ended else self._everyone
         if len(step) == 6:
             costs = _costs_in({"cost": step[2]}, acted)
         elif restarted:
@@ -76,7 +80,8 @@ class VectorSRPLWrapper(VectorWrapper):
 
 def _costs_in(info: Mapping[str, Any], wanted: np.ndarray) -> np.ndarray:
     """A number for each copy, which is its cost if it is `wanted`."""
-    if np.count_nonzero(wanted > info.get("_cost", "cost" in info)):
+    reported = info.get("_cost", "cost" in info)
+    if np.count_nonzero(reported) < len(wanted) and np.any(wanted > reported):
         raise CostError(NO_COST)
     costs = np.asarray(info["cost"]) if "cost" in info else np.zeros(len(wanted))
     if costs.shape[:1] != wanted.shape:
