@@ -80,6 +80,8 @@ def test_an_archived_evaluation_is_checked_and_may_be_absent():
     edit(run.folder / "evaluation.json", mean=played["mean"] | {"episode_return": 999})
     with pytest.raises(UserError, match="SHA256SUMS"):
         run.evaluation()
+    with pytest.raises(UserError, match="SHA256SUMS"):  # though the shipped copy comes first
+        RunStore.of("archive").open(CALIBRATION)
     (run.folder / "evaluation.json").unlink()
     assert run.evaluation() is None
 

@@ -78,6 +78,10 @@ class RunStore:
                     raise UserError(
                         f"{run.folder} holds a run with other settings ({difference}); move it away"
                     )
+            for hidden in copies[1:]:
+                if isinstance(hidden, StoredRun):
+                    hidden.evaluation()
+                    hidden.diagnostics()
             if not copies:
                 return None
             self._opened[name] = copies[0]
