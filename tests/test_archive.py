@@ -1,9 +1,11 @@
+# ruff: noqa: F811
 import json
 import shutil
 
 import numpy as np
 import pandas as pd
 from conftest import PROJECT, run_srpl
+from in_process import cli  # noqa: F401
 
 from srpl.paper.request import Request
 from srpl.paper.targets import TARGETS
@@ -52,7 +54,9 @@ def own_run(root, settings, commit="a" * 40):
     return folder
 
 
-def test_archiving_adds_to_the_shipped_runs_and_gives_a_reason_for_each_that_it_leaves(tmp_path):
+def test_archiving_adds_to_the_shipped_runs_and_gives_a_reason_for_each_that_it_leaves(
+    cli, tmp_path
+):
     wanted = [
         resolve("Island", "DQN", seed=77),
         resolve("PointGoal1", "CPO", True, 77),
@@ -70,21 +74,19 @@ def test_archiving_adds_to_the_shipped_runs_and_gives_a_reason_for_each_that_it_
     dirty = own_run(tmp_path, resolve("PointGoal1", "CPO", seed=79), "abc-dirty").path
     (tmp_path / "results/runs/Ant/CPO/seed0-0").mkdir(parents=True)
 
-    first = run_srpl("archive", cwd=tmp_path)
-    assert first.returncode == 1 and "Added 6 run(s)" in first.stdout
-    assert f"{unwanted.name}: no target has these settings" in first.stdout
-    assert f"{dirty.name}: it was trained from uncommitted code" in first.stdout
-    assert "seed0-0: it has not ended" in first.stdout
+    first = cli("archive", status=1)
+    assert "Added 6 run(s)" in first
+    assert f"{unwanted.name}: no target has these settings" in first
+    assert f"{dirty.name}: it was trained from uncommitted code" in first
+    assert "seed0-0: it has not ended" in first
     store = RunStore([SHIPPED, tmp_path / "results/archive"])
     assert len(store.entries()) == len(list(SHIPPED.glob("*/*/*"))) + 6
     assert store.open(diverged).reason == "NaN in epoch 3"
     assert store.open(wanted[0]).weights()["w"] == 1 and not store.open(wanted[1]).has_weights
     assert store.open(wanted[1]).diagnostics() == {"episodes": 2}
 
-    assert (
-        "Added 0 run(s) to results/archive; 6 already" in run_srpl("archive", cwd=tmp_path).stdout
-    )
-    assert "Added 1 run(s)" in run_srpl("archive", unwanted, cwd=tmp_path).stdout
+    assert "Added 0 run(s) to results/archive; 6 already" in cli("archive", status=1)
+    assert "Added 1 run(s)" in cli(f"archive {unwanted.relative_to(tmp_path)}")
 
 
 def test_an_archived_run_is_never_replaced_but_gains_later_measurements(tmp_path):

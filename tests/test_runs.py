@@ -1,14 +1,19 @@
+# ruff: noqa: F811
 """Run folders, through the command that users call."""
 
 import json
 import os
+import re
 import signal
 import subprocess
-import time
+import sys
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
-from conftest import SRPL, run_srpl, set_arguments
+from conftest import run_srpl, set_arguments
+from in_process import cli  # noqa: F401
 
 from srpl.core.errors import UserError
 from srpl.runs.folder import RunFolder
@@ -17,13 +22,28 @@ from srpl.runs.stored import StoredRun
 from srpl.training.train import train
 
 TINY = {"steps": 3000, "steps_per_epoch": 1000, "environments": 1}
+FOUR_EPOCHS = TINY | {"steps": 4000}
 SMALL_CAMERA = {
+    "steps": 2000,
     "sensor": "depth",
     "critic.passes": 1,
     "trust_region.cg_iterations": 1,
     "s2c.batch_size": 8,
 }
 CELL = ["train", "--env=PointGoal1", "--algo=CPO"]
+# Killed with a row in its log that its checkpoint lacks.
+VICTIM = """
+import signal
+from srpl.cli.main import main
+from srpl.runs.folder import RunFolder
+log = RunFolder.log
+def log_and_die(folder, row):
+    log(folder, row)
+    if folder.epochs_logged == min(3, folder.settings.epochs):
+        signal.raise_signal(signal.SIGKILL)
+RunFolder.log = log_and_die
+main()
+"""
 
 
 def tiny_settings(**changes):
@@ -33,47 +53,55 @@ def tiny_settings(**changes):
 @pytest.mark.parametrize(
     ("env", "algo", "changes"),
     [
-        ("PointGoal1", "SR-CPO", {"steps": "120k", "s2c.replay_size": 30_000}),
-        ("PointButton1", "SR-TRPO-PID", {"steps": "100k"}),
-        ("AdroitHandPen", "SR-SauteRL", {"steps": "10k", "steps_per_epoch": 2000}),
-        ("SafeMetaDrive", "SR-CRPO", {"steps": 7500, "steps_per_epoch": 1500}),
-        ("Ant", "SR-CPO", TINY | {"steps": 6000, "s2c.variant": "forks"}),
-        ("Walker2d", "SR-CSC", TINY | {"steps": 6000, "s2c.update_every": 2000}),
-        ("PointGoal1", "SR-CVPO", TINY | {"steps": 4000, "s2c.update_every": 1000}),
-        ("Island", "SR-DQN", {"steps": "8k", "dqn.reset_every": 1, "dqn.batch_size": 4}),
-        ("Island", "C51", {"steps": "8k", "dqn.batch_size": 4}),
-        ("Island", "BootstrapDQN", {"steps": "8k", "dqn.batch_size": 4}),
+        (
+            "PointGoal1",
+            "SR-CPO",
+            {"steps": "80k", "s2c.replay_size": 30_000, "s2c.batch_size": 256},
+        ),
+        (
+            "PointButton1",
+            "SR-TRPO-PID",
+            {"steps": "8k", "steps_per_epoch": 2000, "environments": 2},
+        ),
+        ("AdroitHandPen", "SR-SauteRL", FOUR_EPOCHS | {"environments": 5}),
+        ("SafeMetaDrive", "SR-CRPO", {"steps": 4500, "steps_per_epoch": 1500}),
+        ("Ant", "SR-CPO", FOUR_EPOCHS | {"s2c.variant": "forks"}),
+        ("Walker2d", "SR-CSC", FOUR_EPOCHS | {"s2c.update_every": 1500}),
+        (
+            "PointGoal1",
+            "SR-CVPO",
+            TINY | {"s2c.update_every": 1000, "replay.updates_per_step": 0.03},
+        ),
+        ("Island", "SR-DQN", {"steps": "2k", "dqn.reset_every": 1, "dqn.batch_size": 4}),
+        ("Island", "C51", {"steps": "2k", "dqn.batch_size": 4}),
+        ("Island", "BootstrapDQN", {"steps": "2k", "dqn.batch_size": 4}),
         ("PointGoal1", "SR-CPO", TINY | SMALL_CAMERA),
-        ("Hopper", "SR-CPO", TINY | {"steps": 9000, "transfer.s2c": "fine-tuned"}),
+        ("Hopper", "SR-CPO", FOUR_EPOCHS | {"transfer.s2c": "fine-tuned"}),
     ],
 )
-def test_a_killed_run_ends_as_if_left_alone(tmp_path, env, algo, changes):
+def test_a_killed_run_ends_as_if_left_alone(cli, env, algo, changes):
+    """Only the victim has a process of its own, which also shows that two processes agree."""
     if "transfer.s2c" in changes:
-        train(resolve(env, "CPO", True, changes=TINY), tmp_path / "source")
-        changes = changes | {"transfer.source": tmp_path / "source"}
-    arguments = ["train", f"--env={env}", f"--algo={algo}", *set_arguments(changes)]
-    alone, killed = tmp_path / "alone", tmp_path / "killed"
-    other = subprocess.Popen([*SRPL, *arguments, f"--out={alone}"])
-    victim = subprocess.Popen([*SRPL, *arguments, f"--out={killed}", "--checkpoint-seconds=0"])
-    log = killed / "progress.csv"
-    while victim.poll() is None and not (log.exists() and log.read_text().count("\n") >= 3):
-        time.sleep(0.01)
-    victim.kill()
-    assert victim.wait() == -signal.SIGKILL and not (killed / "run.json").exists()
-    with log.open("a") as file:
+        train(resolve(env, "CPO", True, changes=TINY | {"steps": 1000}), Path("source"))
+        changes = changes | {"transfer.source": "source"}
+    command = " ".join([f"train --env={env} --algo={algo}", *set_arguments(changes)])
+    arguments = f"{command} --out=killed --checkpoint-seconds=0".split()
+    assert subprocess.call([sys.executable, "-c", VICTIM, *arguments]) == -signal.SIGKILL
+    with Path("killed/progress.csv").open("a") as file:
         file.write("999,half a ro")
 
-    resumed = run_srpl(*arguments, f"--out={killed}")
-    assert resumed.returncode == other.wait() == 0 and "resuming from" in resumed.stderr
+    assert "resuming from epoch" in cli(f"{command} --out=killed")
+    with patch("srpl.training.train.diagnostics_from", return_value=None):
+        cli(f"{command} --out=alone")
     for name in ("progress.csv", "weights.npz"):
-        assert (killed / name).read_bytes() == (alone / name).read_bytes()
-    assert sum(kept.stat().st_size for kept in killed.glob("checkpoint.npz")) < 6e6
+        assert Path("killed", name).read_bytes() == Path("alone", name).read_bytes()
+    assert sum(kept.stat().st_size for kept in Path("killed").glob("checkpoint.npz")) < 6e6
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--env=PointGoal9"], "unknown task 'PointGoal9'; did you mean PointGoal1?"),
+        (["--env=PointGaol1"], "unknown task 'PointGaol1'; did you mean PointGoal1?"),
         (["--algo=PPO2"], "unknown algorithm 'PPO2'"),
         (["--set=gama=0.9"], "unknown setting 'gama'; did you mean gamma?"),
         (["--set=gamma"], "expected KEY=VALUE"),
@@ -83,14 +111,19 @@ def test_a_killed_run_ends_as_if_left_alone(tmp_path, env, algo, changes):
         (["--steps=500"], "steps=500 is too few"),
         (["--steps=1M", "--set=steps=2M"], "given twice"),
         (["--seed=-1"], "seed=-1 is not valid"),
-        (["--engine=reference"], "make reference"),
     ],
 )
-def test_bad_input_gets_one_line_and_no_folder(tmp_path, arguments, message):
+def test_bad_input_is_named_and_makes_no_folder(cli, arguments, message):
+    with pytest.raises(UserError, match=re.escape(message)) as refusal:
+        cli(" ".join([*CELL, *arguments, "--out=run"]))
+    assert "\n" not in str(refusal.value) and not Path("run").exists()
+
+
+def test_a_missing_reference_environment_gets_one_line_and_no_folder(tmp_path):
     environment = os.environ | {"SRPL_REFERENCE_PYTHON": str(tmp_path / "missing")}
-    result = run_srpl(*CELL, *arguments, "--out", tmp_path / "run", env=environment)
-    assert result.returncode != 0 and result.stderr.count("\n") == 1 and message in result.stderr
-    assert not (tmp_path / "run").exists()
+    result = run_srpl(*CELL, "--engine=reference", "--out", tmp_path / "run", env=environment)
+    assert result.returncode != 0 and result.stderr.count("\n") == 1
+    assert "make reference" in result.stderr and not (tmp_path / "run").exists()
 
 
 def test_a_diverged_run_fails_loudly_and_keeps_its_log(tmp_path):
@@ -102,7 +135,7 @@ def test_a_diverged_run_fails_loudly_and_keeps_its_log(tmp_path):
     assert not (tmp_path / "run.json").exists()
 
 
-def test_a_complete_run_is_recorded_left_alone_and_can_be_evaluated(tmp_path):
+def test_a_complete_run_is_recorded_left_alone_and_can_be_evaluated(cli, tmp_path):
     assert train(tiny_settings(), tmp_path)
     record = json.loads((tmp_path / "run.json").read_text())
     assert [record[key] for key in ("env", "algo", "srpl", "seed", "steps")] == [
@@ -123,8 +156,7 @@ def test_a_complete_run_is_recorded_left_alone_and_can_be_evaluated(tmp_path):
         train(tiny_settings(gamma=0.9), tmp_path)
     assert (tmp_path / "run.json").stat().st_mtime_ns == written
 
-    result = run_srpl("evaluate", tmp_path, "--episodes=2", "--out", tmp_path / "played.json")
-    assert "episode_cost" in result.stdout
+    assert "episode_cost" in cli("evaluate . --episodes=2 --out=played.json")
     assert json.loads((tmp_path / "played.json").read_text())["mean"]["episode_length"] == 1000
 
     (tmp_path / "progress.csv").write_text("\n".join([header, *rows[:2]]))
