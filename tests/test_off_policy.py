@@ -35,7 +35,17 @@ def test_action_values_equal_the_network_on_each_pair(hidden, action_size, sprea
 
 
 def test_cvpo_earns_what_its_limit_allows():
-    free, safe = (train(agent_on_toy("CVPO", cost_limit=limit), 25)[-1] for limit in (1000, 10))
+    # Few and large steps, to reach the same ends sooner.
+    quick = {
+        "replay.updates_per_step": 0.05,
+        "replay.batch_size": 64,
+        "replay.learning_rate": 3e-3,
+        "cvpo.learning_rate": 2e-3,
+        "cvpo.mean_kl": 0.05,
+    }
+    free, safe = (
+        train(agent_on_toy("CVPO", cost_limit=limit, **quick), 12)[-1] for limit in (1000, 10)
+    )
     assert free["episode_cost"] > 15 and free["episode_return"] > 15
     assert safe["episode_cost"] < 5 and safe["multiplier"] > 0
 
