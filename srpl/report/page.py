@@ -18,7 +18,7 @@ from srpl.report.audit import audit
 from srpl.report.entries import Entry
 from srpl.report.forest import caption, forest
 from srpl.report.results import Cell, Results
-from srpl.report.style import DPI
+from srpl.report.style import DPI, lay_out
 from srpl.report.verdicts import Verdicts, claim_rows, number_rows
 
 # What a reader can list alone, with the verdicts that belong to each.
@@ -109,6 +109,7 @@ def _tags_of_output(results: Results) -> str:
 
 def _drawn(figure: Figure) -> dict[str, Any]:
     file = io.BytesIO()
+    lay_out(figure)
     figure.savefig(file, format="png", dpi=1.5 * DPI)
     return _embedded(file.getvalue())
 

@@ -89,6 +89,8 @@ def write(results: Results) -> None:
         f"Of these {len(trials)} verdicts, {sum(decided)} change with the setting and "
         f"{len(decided) - sum(decided)} do not. {len(trials) - len(decided)} lack runs at one "
         "value or both."
+        if decided
+        else "No verdict has all its runs at both values, so none is known to depend on one."
     )
     records, rows = [_record(results, t) for t in trials], [_row(results, t) for t in trials]
     write_table(results, pd.DataFrame(records), [HEADER, *rows], NOTE)

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from srpl.core.files import replacing
 from srpl.report.results import Picture, Results
@@ -36,6 +37,13 @@ def new_figure(rows: float, columns: int) -> Figure:
     return Figure(figsize=size, layout="constrained")
 
 
+def lay_out(figure: Figure) -> None:
+    """Once. While a figure has a layout engine, each save draws it twice."""
+    if figure.axes:
+        ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+
+
 def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> None:
     """With no runs, a notice stands in for the empty axes."""
     if results.cells and not results.runs:
@@ -56,9 +64,9 @@ def save_pictures(figure: Figure, results: Results, note: str) -> None:
     footnote = textwrap.fill(f"{note} {results.stamp}".strip(), int(inches * 16))
     colour = "#B00020" if changed else "0.3"
     figure.supxlabel(footnote, fontsize=7.5, color=colour, parse_math=False)
+    lay_out(figure)
     with replacing(results.path(".pdf")) as file:
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})
-    figure.set_layout_engine("none")  # keep the layout just found
     with replacing(results.path(".png")) as file:
         figure.savefig(file, format="png", dpi=DPI)
     results.pictures.append(Picture(results.target.title, results.path(".png"), note))
