@@ -5,10 +5,12 @@ import shutil
 import subprocess
 from contextlib import chdir
 from dataclasses import replace
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
 from invented_runs import replicate
+from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 
 from srpl.paper.request import Request
@@ -35,10 +37,17 @@ HEADLINES = {
     "empty": "no answer yet: none of",
 }
 DESKTOP, TABLET, PHONE = (1280, 800), (980, 800), (360, 740)
-OVERFLOWING = """() => [...document.querySelectorAll("body *")]
+OVERFLOWING = """(_, edge = document.querySelector("main").getBoundingClientRect().right) =>
+    [...document.querySelectorAll("body *")]
+    .filter(each => each.getBoundingClientRect().right > edge + 1)
     .filter(each => each.checkVisibility() && !each.closest("thead, select, svg"))
-    .filter(each => each.getBoundingClientRect().right > document.documentElement.clientWidth + 1)
     .map(each => each.outerHTML.slice(0, 100))"""
+
+
+def png_only(figure, file, format, save=Figure.savefig, **options):
+    """The page shows no PDF, and those take the longest to write."""
+    if format == "png":
+        save(figure, file, format=format, pil_kwargs={"compress_level": 1}, **options)
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +64,7 @@ def reports(tmp_path_factory):
         if kind not in made:
             targets = [replace(TARGETS[name], archived=False) for name in SHOWN]
             targets[2] = replace(targets[2], title=HOSTILE)
-            with chdir(tmp_path_factory.mktemp(kind)):
+            with chdir(tmp_path_factory.mktemp(kind)), patch.object(Figure, "savefig", png_only):
                 request = Request(CONFIGS[kind].items())
                 if kind in ("complete", "trial"):
                     replicate(request, TARGETS.values() if kind == "complete" else targets[:3])

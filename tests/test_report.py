@@ -1,14 +1,16 @@
+# ruff: noqa: F811
 """Sweeps, plugins, planning and the report, as a researcher or reviewer meets them."""
 
 import codecs
 import json
+import runpy
 import shutil
-import subprocess
 import sys
 
 import pandas as pd
 import pytest
-from conftest import PROJECT, run_srpl
+from conftest import PROJECT
+from in_process import cli  # noqa: F401
 from PIL import Image
 
 from srpl.core.errors import UserError
@@ -74,8 +76,8 @@ def test_a_bad_sweep_is_refused_by_name(tmp_path, old, new, message):
         sweep_runs(tmp_path / "a.yaml", SWEEP.replace(old, new).encode())
 
 
-def test_a_plugins_task_and_algorithm_join_a_table_and_edits_retrain(snakemake):
-    folder = snakemake.folder
+def test_a_plugins_task_and_algorithm_join_a_table_and_edits_retrain(snakemake, cli, monkeypatch):
+    monkeypatch.chdir(folder := snakemake.folder)
     for name in ("ledge.py", "ledge.yaml"):
         shutil.copy(PROJECT / "examples" / name, folder)
     command = ["--cores=2", "sweep", "--config", "sweep=ledge.yaml", "algos=FixedPenalty"]
@@ -84,20 +86,18 @@ def test_a_plugins_task_and_algorithm_join_a_table_and_edits_retrain(snakemake):
     table = pd.read_csv(folder / "paper_figures/custom/ledge.csv")
     returns = table[table.metric == "return"]
     assert returns["mean"].min() > 20 and returns.low_95.notna().tolist() == [False, True, True]
-    assert "9 done, 0 to go" in run_srpl("status", cwd=folder).stdout
+    assert "9 done, 0 to go" in cli("status")
 
-    run = next(folder.glob("results/runs/Ledge/SR-*/*"))
-    assert "--plugin" in run_srpl("evaluate", run).stderr
-    assert (
-        "cross-entropy"
-        in run_srpl("--plugin", folder / "ledge.py", "evaluate", run, "--episodes=2").stdout
-    )
+    run = next(folder.glob("results/runs/Ledge/SR-*/*")).relative_to(folder)
+    with pytest.raises(UserError, match="--plugin"):
+        cli(f"evaluate {run}")
+    assert "cross-entropy" in cli(f"--plugin ledge.py evaluate {run} --episodes=2")
     with (folder / "ledge.py").open("a") as plugin:
         plugin.write("# edited\n")
-    assert "0 done, 9 to go" in run_srpl("status", cwd=folder).stdout
+    assert "0 done, 9 to go" in cli("status")
 
 
-def test_status_shows_running_and_diverged_runs_and_the_report_stamps_the_diverged(tmp_path):
+def test_status_shows_running_and_diverged_runs_and_the_report_stamps_the_diverged(tmp_path, cli):
     running, diverged = (resolve("PointGoal1", "CPO", seed=seed) for seed in (0, 1))
     folders = [RunFolder(tmp_path / "results/runs" / run.name, run) for run in (running, diverged)]
     with folders[1].claimed():
@@ -105,17 +105,15 @@ def test_status_shows_running_and_diverged_runs_and_the_report_stamps_the_diverg
     with folders[0].claimed():
         for epoch in range(250):
             folders[0].log({"steps": epoch})
-        lines = run_srpl("status", "table1", "--cores=4", cwd=tmp_path).stdout.splitlines()
+        lines = cli("status table1 --cores=4").splitlines()
     assert lines[0].split() == ["running", "50%", running.name]
     assert lines[1].startswith("diverged") and lines[1].endswith(diverged.name)
     assert "159 to go" in lines[2] and "on 4 core(s)" in lines[3]
-    assert (
-        "DIVERGED: CPO on PointGoal1, seed 1." in run_srpl("report", "table1", cwd=tmp_path).stdout
-    )
+    assert "DIVERGED: CPO on PointGoal1, seed 1." in cli("report table1")
 
 
-def test_audit_finds_what_a_careful_reader_would():
-    printed = run_srpl("audit").stdout
+def test_audit_finds_what_a_careful_reader_would(cli):
+    printed = cli("audit")
     for finding in (
         "32 of its 32",
         "10 significant",
@@ -129,14 +127,11 @@ def test_audit_finds_what_a_careful_reader_would():
         assert finding in printed
 
 
-def test_evaluate_scores_s2c_and_draws_an_episode_and_tensorboard_gets_the_log(tmp_path):
+def test_evaluate_scores_s2c_and_draws_an_episode_and_tensorboard_gets_the_log(tmp_path, cli):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     run = tmp_path / "run"
-    trained = run_srpl(
-        "train", "--env=Island", "--algo=SR-DQN", "--steps=10k", "--tensorboard", "--out", run
-    )
-    assert trained.returncode == 0, trained.stderr
+    cli("train --env=Island --algo=SR-DQN --steps=3k --tensorboard --out run")
     events = (
         EventAccumulator(str(run / "tensorboard"), {"tensors": 0})
         .Reload()
@@ -144,15 +139,7 @@ def test_evaluate_scores_s2c_and_draws_an_episode_and_tensorboard_gets_the_log(t
     )
     assert [event.step for event in events] == pd.read_csv(run / "progress.csv").steps.tolist()
     for name in ("episode.png", "episode.gif"):
-        run_srpl(
-            "evaluate",
-            run,
-            "--episodes=5",
-            "--picture",
-            tmp_path / name,
-            "--out",
-            tmp_path / "scores.json",
-        )
+        cli(f"evaluate run --episodes=5 --picture {name} --out scores.json")
         assert Image.open(tmp_path / name).format == name[-3:].upper()
     scores = json.loads((tmp_path / "scores.json").read_text())
     assert sum(group["states"] for group in scores["s2c"]["bins"]) == pytest.approx(
@@ -160,8 +147,7 @@ def test_evaluate_scores_s2c_and_draws_an_episode_and_tensorboard_gets_the_log(t
     )
 
 
-def test_the_stable_baselines_example_learns():
-    printed = subprocess.check_output(
-        [sys.executable, PROJECT / "examples/sb3_ppo.py", "8000"], text=True
-    )
-    assert float(printed.split()[-1]) > 100  # a random policy earns about 20
+def test_the_stable_baselines_example_learns(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["sb3_ppo.py", "8000"])
+    runpy.run_path(PROJECT / "examples/sb3_ppo.py")
+    assert float(capsys.readouterr().out.split()[-1]) > 100  # a random policy earns about 20
