@@ -85,7 +85,7 @@ def _row(test: Test) -> list[str]:
         return Entry(mean_and_sd(found["mean"], found["sd"], decimals), [cell], [counts])
 
     return [
-        f"{test.question.number}{', primary' * test.primary}",
+        f"{test.question.number}: {test.question.title}{', primary' * test.primary}",
         f"{series.name} on {series.env}",
         test.baseline.series.name,
         HEADINGS[test.metric],
