@@ -72,7 +72,7 @@ RECORDINGS = (
     *(Recording("camera:images", task) for task in _POINTS),
     *(Recording("camera:renderer", task, full=False, stored=False) for task in _POINTS),
     Recording("adroit:steps", "AdroitHandPen"),
-    *(Recording("episodes:episodes", t, full=False) for t in (*_POINTS[:3], "AdroitHandPen")),
+    *(Recording("episodes:episodes", task, full=False) for task in (*_POINTS, "AdroitHandPen")),
     *(Recording("locomotion:steps", task) for task in ("Ant", "Hopper", "Walker2d")),
     Recording("driving:traces", "SafeMetaDrive"),
 )
