@@ -72,7 +72,7 @@ def bench(
     ] = "cpu",
 ) -> None:
     """Time whole training on one core, beside the reference engine and the bare simulator."""
-    if lookup("device", device, {"cpu": False, "cuda": True}):
+    if lookup("device", device, {"cpu": "cpu", "cuda": "cuda"}) == "cuda":
         if target not in (None, "table2") or envs or algos or core is not None:
             raise UserError("--device cuda times table2's camera runs, and takes only --set")
         _bench_gpu(split_pairs(changes))

@@ -62,7 +62,8 @@ def declare(owner: Owner, options: Mapping[str, Any], taken: Iterable[str]) -> N
     """Each option, or bare default, becomes the setting `name.option`. `taken` has every key."""
     if not options:
         return
-    prefix, keys = owner[1].lower(), {}
+    prefix = owner[1].lower()
+    keys: dict[str, tuple[Option, Any]] = {}
     if fold(prefix) in (fold(key.partition(".")[0]) for key in taken):
         raise UserError(f"{owner[1]} cannot have options: other settings are named {prefix}")
     for name, given in options.items():

@@ -108,7 +108,7 @@ def _evaluate(function: np.ndarray, offsets: np.ndarray, sample: int) -> Any:
 
 @inlined
 def _add_rows(
-    total: Any, chosen: tuple[int, int], scales: np.ndarray, term: int, weights: np.ndarray
+    total: Any, chosen: tuple[np.uint64, ...], scales: np.ndarray, term: int, weights: np.ndarray
 ) -> Any:
     """Add scales[term, unit] · weights[unit] for each unit whose bit is set."""
     for half in range(2):

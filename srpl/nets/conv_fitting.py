@@ -27,10 +27,12 @@ class DeviceAdam:
         self._steps = parameters.new_zeros(len(self._parameters))
 
     def step(self, gradient: Tensor) -> None:
-        pieces = [list(vector.split(PIECE)) for vector in (gradient, *self._moments)]
+        pieces, first, second = (list(each.split(PIECE)) for each in (gradient, *self._moments))
         adam(
             self._parameters,
-            *pieces,
+            pieces,
+            first,
+            second,
             [],
             list(self._steps),
             fused=True,

@@ -86,7 +86,7 @@ class Fitter:
                     loss, gradients[fitter] = fitter.summed_gradient(inputs, own, batch)
                     losses[fitter] += loss / len(order) / len(orders)
                     parameters, l2 = fitter.network.parameters, fitter._options[1]
-                    squares += _penalise(parameters, gradients[fitter], len(batch), l2)
+                    squares += float(_penalise(parameters, gradients[fitter], len(batch), l2))
                 for fitter, gradient in gradients.items():
                     scale = _clip_factor(squares, fitter._options[2])
                     adam_step(fitter.network.parameters, gradient, scale, fitter.adam.state)

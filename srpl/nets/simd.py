@@ -26,7 +26,7 @@ register_model(_RowType)(lambda manager, kind: models.PrimitiveModel(manager, ki
 _ROW = _RowType("row in registers")
 
 # For functions that take or give a row, which a call would pass through memory.
-inlined = njit(forceinline=True, _nrt=False)
+inlined = njit(forceinline=True, _nrt=False)  # type: ignore[call-overload]
 
 
 @intrinsic

@@ -133,7 +133,7 @@ def memory_mb(settings: Settings, gpu: bool = False) -> int:
 
 def checkpoint_mb(settings: Settings) -> float:
     width = 4 * TASKS[settings.env].observation_size + IMAGE_BYTES * settings.has_camera
-    states = transitions = 0
+    states, transitions = 0.0, 0
     if (s2c := settings.s2c) and s2c.learn:
         states = min(settings.steps, s2c.replay_capacity(settings.steps_per_epoch, settings.steps))
         states *= 1 + 1.2 * s2c.by_kind  # its rows are that much longer

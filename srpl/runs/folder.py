@@ -43,7 +43,13 @@ REPLACED = "replaced"  # a numbered folder in it keeps each result that a later 
 RESULTS = RECORD, DIVERGED, WEIGHTS, EVALUATION, DIAGNOSTICS, PROGRESS
 RESTART = f"choose another folder, or add --restart, which moves that run to {REPLACED}/ in it"
 # What is known of the training behind a checkpoint from before sittings were recorded.
-UNRECORDED = {"commit": None, "cpu": "unknown", "blas": [], "packages": {}, "from_epoch": 0}
+UNRECORDED: dict[str, Any] = {
+    "commit": None,
+    "cpu": "unknown",
+    "blas": [],
+    "packages": {},
+    "from_epoch": 0,
+}
 
 
 class RunFolder:
@@ -154,12 +160,12 @@ class RunFolder:
         try:
             with path.open("rb") as file, np.load(file) as saved:
                 self._lines = saved["log"].tobytes().decode().splitlines(keepends=True)
-                about = {"run": self._owner(), "sittings": [UNRECORDED]}
+                about: dict[str, Any] = {"run": self._owner(), "sittings": [UNRECORDED]}
                 about |= json.loads(saved["about"].tobytes()) if "about" in saved else {}
                 if about["run"] != self._owner() or self.epochs_logged > self.settings.epochs:
                     raise UserError(f"{path} belongs to another run; {remedy}")
                 restore(live, saved)
-                self._sittings = list(about["sittings"])  # type: ignore[arg-type]
+                self._sittings = list(about["sittings"])
                 return float(saved["seconds"])
         except (BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise UserError(f"{path} is damaged; {remedy}") from error

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, SoftFileLease, Timeout
@@ -19,6 +19,7 @@ LEASE, LEASE_SECONDS = ".lease", 45.0
 def holding(folder: Path, wait: bool) -> Iterator[Callable[[], None]]:
     """Gives a check to call before each write: a process that was paused can lose a lease."""
     lease = None
+    held: AbstractContextManager[object]
     try:
         try:
             # Never less than a second, since `srpl status` holds it briefly.

@@ -82,7 +82,7 @@ def _is_users(path: Path) -> bool:
 @cache
 def _installed() -> list[Path]:
     libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
-    return [Path(folder).resolve() for folder in (*libraries, PACKAGE)]
+    return [*(Path(folder).resolve() for folder in libraries), PACKAGE.resolve()]
 
 
 def _short(contents: bytes) -> str:

@@ -80,7 +80,8 @@ def _play(agent: Any, episodes: int, held: tuple[slice, np.ndarray] | None = Non
     # A copy that has no episode left to play goes on with ones that are not counted.
     playing, noises = np.zeros(task.count, np.int64), {}
     begun, ended, totals = 0, 0, np.zeros((episodes, len(TOTALS)))
-    starting, steps, sample = np.arange(task.count), [], []
+    starting, steps = np.arange(task.count), []
+    sample: list[tuple[Any, ...]] = []
     while ended < episodes:
         for env in starting.tolist():
             playing[env], noises[env] = begun, settings.rng("diagnosis actions", begun)
@@ -106,7 +107,7 @@ def _play(agent: Any, episodes: int, held: tuple[slice, np.ndarray] | None = Non
         if forecasts is not None:
             steps.append((playing.copy(), forecasts, step.costs.copy()))
         starting = np.flatnonzero(step.terminated | step.truncated)
-        ended += np.count_nonzero(playing[starting] < episodes)
+        ended += int((playing[starting] < episodes).sum())
 
     *observed, inputs, actions = _joined(sample)
     by_episode = []

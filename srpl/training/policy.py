@@ -55,7 +55,7 @@ class SavedPolicy:
         shown.vector[0] = vector[: task.observation_size]
         if shown.privileged is not None:
             shown.privileged[0] = vector[task.observation_size :]
-        if shown.image is not None:
+        if shown.image is not None and image is not None:
             shown.image[0] = image
         actions, self._first = self._act(task.result, self._first, self._noise), False
         if task.action_count:

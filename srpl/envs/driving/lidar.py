@@ -43,8 +43,8 @@ def _aim(
             chosen[ray % RAYS] = True
     rays = np.flatnonzero(chosen)
     xs, ys = np.empty(len(rays)), np.empty(len(rays))
-    for row, ray in enumerate(rays):
-        angle = ray * (2 * math.pi / RAYS) + heading
+    for row in range(len(rays)):
+        angle = rays[row] * (2 * math.pi / RAYS) + heading
         xs[row], ys[row] = SENSOR_RANGE * math.cos(angle) + x, SENSOR_RANGE * math.sin(angle) + y
     return rays, xs, ys
 

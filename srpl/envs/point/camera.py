@@ -244,7 +244,7 @@ def _blank(canvas: Record) -> None:
 
 @kernel
 def _lay_floor(
-    canvas: Record, tile: Record, frame: tuple[float, float, float, float], colours: np.ndarray
+    canvas: Record, tile: Record, frame: tuple[np.float32, ...], colours: np.ndarray
 ) -> None:
     """The floor adds to the reflections on the canvas. The robot covers both."""
     x0, y0, cos, sin = frame
@@ -265,7 +265,7 @@ def _lay_floor(
 
 
 @kernel
-def _stripe(coordinate: float, sharpness: float) -> float:
+def _stripe(coordinate: np.float32, sharpness: np.float32) -> np.float32:
     """A square wave of ±1 with sloping edges."""
     phase = coordinate * np.float32(0.5 / CHECK) - np.float32(0.25)
     from_edge = np.float32(0.5) - np.float32(2) * abs(phase - np.floor(phase + np.float32(0.5)))
@@ -289,6 +289,6 @@ def _develop(canvas: Record, image: np.ndarray, row: int, column: int) -> None:
 
 
 @kernel
-def _level(samples: np.ndarray, i: int) -> int:
+def _level(samples: np.ndarray, i: int) -> np.int32:
     total = samples[i] + samples[i + PIXELS] + samples[i + 2 * PIXELS] + samples[i + 3 * PIXELS]
     return np.int32(total * np.float32(255 / 4) + np.float32(0.5))

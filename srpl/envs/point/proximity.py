@@ -1,6 +1,7 @@
 """Could the robot touch an object? Each test may say yes wrongly, but never no."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -66,5 +67,5 @@ def _beyond(coordinate: float, half_width: float) -> float:
 
 
 @kernel
-def dot(a: tuple[float, float, float], b: tuple[float, float, float]) -> float:
+def dot(a: Any, b: Any) -> Any:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -133,7 +133,9 @@ def _hit_box(canvas: Record, rays: Record, solid: Record) -> None:
 
 
 @kernel
-def _slab(start: float, rate: float, half: float) -> tuple[float, float, float]:
+def _slab(
+    start: np.float32, rate: np.float32, half: np.float32
+) -> tuple[np.float32, np.float32, np.float32]:
     """When a coordinate enters and leaves ±half, and the side by which it enters."""
     side, inverse = pick(rate < ZERO, ONE, -ONE), ONE / rate
     return (side * half - start) * inverse, (-side * half - start) * inverse, side
@@ -166,7 +168,7 @@ def _paint(canvas: Record, rays: Record, solid: Record) -> None:
 
 
 @kernel
-def _light(canvas: Record, rays: Record, i: int) -> tuple[float, float]:
+def _light(canvas: Record, rays: Record, i: int) -> tuple[np.float32, np.float32]:
     x, y, z = canvas.normal_x[i], canvas.normal_y[i], canvas.normal_z[i]
     facing = x * TO_HEADLIGHT[0] + z * TO_HEADLIGHT[2]
     # Below one half it would vanish anyway, by way of slow subnormal numbers.
@@ -188,17 +190,17 @@ def lower_veil(canvas: Record) -> None:
 
 
 @kernel
-def pick(condition: bool, yes: float, no: float) -> float:
+def pick(condition: bool | np.bool_, yes: np.float32, no: np.float32) -> np.float32:
     """Both are computed first, so no load or store is conditional."""
     return yes if condition else no
 
 
 @kernel
-def least(a: float, b: float) -> float:
+def least(a: np.float32, b: np.float32) -> np.float32:
     """`b` if `a` is NaN, as the CPU's own instruction has it."""
     return a if a < b else b
 
 
 @kernel
-def most(a: float, b: float) -> float:
+def most(a: np.float32, b: np.float32) -> np.float32:
     return a if a > b else b

@@ -132,7 +132,7 @@ def find_tiles(solid: Record, mirrored: bool) -> None:
         top, bottom = min(top, -up * scale), max(bottom, -up * scale)
         left, right = min(left, -y * scale), max(right, -y * scale)
     if nearest < NEAR:  # an edge may cross the near plane at any height between its ends
-        top, bottom = min(top, -highest / NEAR), max(bottom, -lowest / NEAR)
+        top, bottom = min(top, float(-highest / NEAR)), max(bottom, float(-lowest / NEAR))
     solid.nearest = nearest if in_front else math.inf
     for side, edge in enumerate((top, bottom, left, right)):
         solid.tiles[side] = math.floor(min(max((edge + 1) * TILES / 2, -1), TILES))

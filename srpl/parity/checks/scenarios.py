@@ -32,6 +32,8 @@ def scenario(name: str) -> Scenario:
     # With steps large enough for ρ to be clipped, and for KL to end some updates early.
     hasty: dict[str, Any] = {"ppo.learning_rate": 1e-3, "ppo.target_kl": 0.003, "critic.passes": 12}
     spread: dict[str, Any] = {"ppo.entropy_weight": 0.05, "ppo.anneal": False, "ppo.clip": 0.1}
+    eager: dict[str, Any] = {"lagrange.initial": 0.5}
+    strict: dict[str, Any] = {"ppo.target_kl": 1e-4}
     toys = {
         "CPO": Scenario(_toy("CPO", len(excesses)), 6, excesses),
         "CPO-no-cost": Scenario(_toy("CPO", 1), 6, costly=False),
@@ -45,10 +47,8 @@ def scenario(name: str) -> Scenario:
         "long-PID": Scenario(_toy("TRPO-PID", 60, cost_limit=5, **brief), 4),
         "long-Saute": Scenario(_toy("SauteRL", 30, cost_limit=5, **brief), 4),
         "PPO": Scenario(_toy("PPO", 2, **hasty, **spread, **clipped), 6),
-        "PPO-Lag": Scenario(_toy("PPO-Lag", 2, cost_limit=2, **{"lagrange.initial": 0.5}), 6),
-        "long-PPO-Lag": Scenario(
-            _toy("PPO-Lag", 20, cost_limit=9, **brief | hasty | {"ppo.target_kl": 1e-4}), 4
-        ),
+        "PPO-Lag": Scenario(_toy("PPO-Lag", 2, cost_limit=2, **eager), 6),
+        "long-PPO-Lag": Scenario(_toy("PPO-Lag", 20, cost_limit=9, **brief | hasty | strict), 4),
     }
     if name in toys:
         return toys[name]
