@@ -7,6 +7,12 @@ import pytest
 
 PROJECT = Path(__file__).parents[1]
 SRPL = [sys.executable, "-m", "srpl"]
+SLOW_FILES = "test_miniature.py", "test_interruptions.py", "test_workflow.py"
+
+
+def pytest_collection_modifyitems(items):
+    """Slow files go first, or one worker would be left alone with them at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOW_FILES)
 
 
 def run_srpl(*arguments, **options):

@@ -3,20 +3,12 @@
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from conftest import PROJECT, jobs_of, run_srpl
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.util.tensor_util import make_ndarray
-
-from srpl.cli.main import app
-from srpl.paper.config import gather
-from srpl.paper.request import Request
-from srpl.paper.targets import TARGETS
-from srpl.runs.resolve import train_arguments
-from srpl.runs.stored import RUNS
 
 LEDGE = (PROJECT / "examples/ledge.py").read_text()
 SWEEP = "--cores=1", "sweep", "--config", "sweep=s.yaml"
@@ -47,6 +39,7 @@ def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(
     snakemake, dry_run, monkeypatch
 ):
     command = ["--cores=2", "table1", "--config", "budget=smoke", "envs=pointgoal1", "algos=CRPO"]
+    command += ["steps_per_epoch=2000", "environments=2"]
     first = snakemake(*command)
     assert first.returncode == 0 and training_jobs(first) == 4 and "| SR-CRPO " in first.stdout
     outputs, runs = snakemake.folder / "paper_figures/smoke", snakemake.folder / "results/runs"
@@ -55,7 +48,7 @@ def test_miniature_table_matches_its_logs_and_retrains_only_what_is_missing(
     last = pd.concat(pd.read_csv(path).tail(1) for path in runs.glob("*/SR-CRPO/*/progress.csv"))
     for metric, values in (
         ("return", last.episode_return),
-        ("cost_rate_x100", last.total_cost / 400),
+        ("cost_rate_x100", last.total_cost / 40),
     ):
         assert table.loc[("SR-CRPO", metric), ["mean", "sd", "seeds"]].tolist() == pytest.approx(
             [values.mean(), values.std(), 2]
@@ -118,36 +111,6 @@ def test_planning_and_reporting_load_no_simulator():
     code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "numba", "torch", "metadrive"} & set(loaded)
-
-
-def test_a_miniature_of_everything(snakemake, monkeypatch):
-    """Every task, algorithm and kind of output, from real training cut to one short epoch."""
-    monkeypatch.chdir(snakemake.folder)
-    Path("tiny.yaml").write_text(
-        "{seeds: 10, steps: 2000, steps_per_epoch: 2000, environments: 1, critic: {passes: 1},"
-        " trust_region: {cg_iterations: 2}, s2c: {batch_size: 32},"
-        " replay: {updates_per_step: 1e-2}}"
-    )
-    left_out = ("figure13", "figure14", "figure15", "calibration")  # more runs of the same kinds
-    targets = [name for name in TARGETS if name not in left_out]
-    runs = Request(gather([Path("tiny.yaml")], [])).needed(targets)
-    # Most train here, which spares each a process's start. The workflow gets a transfer to order.
-    transfer = next(run for run in runs.values() if run.transfer.source and not run.srpl)
-    for name in sorted(runs, key=lambda name: bool(runs[name].transfer.source)):
-        if name not in (transfer.name, transfer.transfer.source):
-            command = ["train", *train_arguments(runs[name]), f"--out={RUNS / name}"]
-            app([*command, f"--name={name}"], standalone_mode=False)
-    result = snakemake("--cores=2", "figure6", "report", "--configfile=tiny.yaml")
-    assert result.returncode == 0 and training_jobs(result) == 2, result.stderr
-    outputs = Path("paper_figures/custom")
-    for name in targets:
-        numbers = pd.read_csv(outputs / f"{name}.csv")
-        assert len(numbers) and (outputs / f"{name}.{'png' if 'figure' in name else 'md'}").exists()
-        if TARGETS[name].series:
-            assert numbers.stamp.str.startswith("CHANGED").all()
-            assert "PARTIAL" not in numbers.stamp[0]
-    assert set(pd.read_csv(outputs / "verdicts.csv").verdict) == {"not comparable", "not run"}
-    assert {str(path.parent.relative_to(RUNS)) for path in RUNS.glob("*/*/*/run.json")} == set(runs)
 
 
 def test_a_home_that_is_no_folder_gets_one_line(tmp_path, monkeypatch):
