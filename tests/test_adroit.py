@@ -1,5 +1,7 @@
 """AdroitHandPen's quick step against `mj_step` on the whole model."""
 
+import subprocess
+import sys
 from itertools import product
 
 import mujoco
@@ -91,3 +93,19 @@ def test_an_episode_depends_on_neither_its_neighbours_nor_earlier_ones(tasks):
         actions = POLICIES["random"](rng, step)
         together = np.column_stack(quick.step(actions))[2:3]
         np.testing.assert_array_equal(together, np.column_stack(alone.step(actions[2:3])))
+
+
+def test_the_process_that_compiles_the_step_gets_the_same_bytes_as_later_ones(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SRPL_CACHE_DIR", str(tmp_path))
+    code = """
+import gymnasium, srpl
+env = gymnasium.make("srpl/AdroitHandPen-v0")
+env.action_space.seed(0)
+for episode in range(5):
+    env.reset(seed=episode)
+    print([env.step(env.action_space.sample())[0].tolist() for _ in range(10)])
+"""
+    compiled, cached = (subprocess.check_output([sys.executable, "-c", code]) for _ in range(2))
+    assert compiled == cached

@@ -3,6 +3,8 @@
 After the main solver, NoSlip makes friction hard by Gauss-Seidel sweeps over the friction forces.
 MuJoCo first builds J·M⁻¹·Jᵀ for all constraints. Here each force keeps only the acceleration that
 it causes, and for a joint's dry friction, which is most of them, that is a row of M⁻¹.
+The arithmetic is strict, since Numba orders these sums one way when it compiles them and another
+from its cache.
 """
 
 from typing import Any
@@ -13,7 +15,7 @@ from llvmlite import ir
 from numba import carray, types
 from numba.extending import intrinsic
 
-from srpl.core.compiled import vectorised
+from srpl.core.compiled import kernel
 from srpl.envs.adroit.model import JOINTS
 from srpl.envs.adroit.native import numbers, pointer
 
@@ -37,7 +39,7 @@ def take_over(model: mujoco.MjModel) -> NoSlip:
     return sweeps, model.opt.noslip_tolerance, diagonal, model.M_colind
 
 
-@vectorised
+@kernel
 def remove_slip(noslip: NoSlip, data: Any) -> None:
     """Update `qacc` and `qfrc_constraint`. The first constraints are the joints' dry friction."""
     sweeps, relative_tolerance, diagonal, columns = noslip
@@ -97,7 +99,7 @@ def remove_slip(noslip: NoSlip, data: Any) -> None:
             total_force[joint] += changes[k] * directions[k - JOINTS, joint]
 
 
-@vectorised
+@kernel
 def _invert_inertia(
     diagonal: np.ndarray, columns: np.ndarray, data: Any, inverse: np.ndarray
 ) -> None:
@@ -132,7 +134,7 @@ def _add_row(_context: Any, rows: Any, _scale: Any, _source: Any, _target: Any) 
     return types.void(rows, types.float64, types.intp, types.intp), generate
 
 
-@vectorised
+@kernel
 def _along(directions: np.ndarray, force: int, rows: np.ndarray, row: int) -> float:
     """A row's component in a force's direction."""
     if force < JOINTS:
