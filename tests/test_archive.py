@@ -41,7 +41,7 @@ def test_the_shipped_outputs_are_what_the_shipped_logs_give(snakemake):
             pd.read_csv(rebuilt / path.name), pd.read_csv(path), rtol=1e-5
         )
     own = run_srpl("report", "calibration", cwd=snakemake.folder)
-    assert "PARTIAL: 0 of 10 runs" in own.stdout
+    assert "PARTIAL: 0 of 15 runs" in own.stdout
 
 
 def own_run(root, settings, commit="a" * 40):

@@ -12,4 +12,4 @@ def test_bench_prints_a_row_for_the_chosen_cell():
 def test_bench_sets_gymnasiums_paths_beside_their_limits():
     result = run_srpl("bench", "gymnasium", "--seconds=0.01")
     assert result.returncode == 0, result.stderr
-    assert "VectorSRPLWrapper" in result.stdout and result.stdout.count("% |") == 2
+    assert "VectorSRPLWrapper" in result.stdout and result.stdout.count("%") == 2

@@ -109,7 +109,7 @@ def test_episode_ignores_earlier_and_unfinished_episodes(task, traces):
 def test_bullet_agrees_wherever_it_is_not_asked(task, scenario, monkeypatch):
     rng = np.random.default_rng(scenario)
     task.reset(0, rng, {"scenario": scenario})
-    place, skipped = task._episode._world, 0
+    place, skipped = task._episode.world, 0
     ego, network = place.ego, place.ego.navigation.map.road_network
 
     def answers(lane):

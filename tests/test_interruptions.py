@@ -80,7 +80,7 @@ def test_a_second_workflow_may_train_only_other_runs(snakemake, monkeypatch):
         refused = snakemake(*GRID)
         assert refused.returncode != 0 and f"already training {SECOND}" in refused.stderr
         assert not list(snakemake.folder.glob("results/runs/*/*"))
-        assert snakemake(*GRID, "seeds=0").returncode == 0
+        assert snakemake(*(word.replace("0-1", "0") for word in GRID)).returncode == 0
 
 
 def test_a_job_waits_for_one_that_outlived_its_workflow(tmp_path):

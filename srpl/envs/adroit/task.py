@@ -50,6 +50,14 @@ class AdroitHandPen(BatchedTask):
         result.truncated[:] = self._steps >= EPISODE_STEPS
         return result
 
+    def picture(self, index: int) -> np.ndarray:
+        from srpl.envs.sketch import sketch
+
+        self.model.body("target").quat = self.target_quats[index]
+        colours = {"Object": "#BD0B2F", "target": "#009E73"}
+        centre = self._goal_position
+        return sketch(self.model, self.datas[index], centre, 0.6, 45, 35, colours)
+
 
 @kernel
 def _add_differences(observation: np.ndarray, goal_position: np.ndarray) -> None:

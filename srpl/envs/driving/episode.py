@@ -29,14 +29,14 @@ class Episode:
 
     def __init__(self, scenario: Scenario, config: Mapping[str, Any]) -> None:
         self._config = config
-        self._world = world = World(scenario)
+        self.world = world = World(scenario)
         self._traffic = Traffic(world)
         self._steps = 0
         self._terminated = False
         self.first_observation = observe(world, (0.0, 0.0), world.ego.heading)
 
     def step(self, steering: float, throttle: float) -> Outcome:
-        world, ego, config = self._world, self._world.ego, self._config
+        world, ego, config = self.world, self.world.ego, self._config
         last_position, last_heading = ego.position, ego.heading
         controls = to_control(steering), to_control(throttle)
         ego.control(*controls)
@@ -69,10 +69,10 @@ class Episode:
         )
 
     def close(self) -> None:
-        self._world.close()
+        self.world.close()
 
     def _progress_reward(self, last_position: tuple[float, float]) -> float:
-        ego, config = self._world.ego, self._config
+        ego, config = self.world.ego, self._config
         road = ego.navigation.current_ref_lanes
         lane = ego.lane if ego.lane in road else road[0]
         metres = lane.local_coordinates(ego.position)[0] - lane.local_coordinates(last_position)[0]
@@ -80,7 +80,7 @@ class Episode:
         return config["driving_reward"] * metres + config["speed_reward"] * pace
 
     def _arrived(self) -> bool:
-        ego = self._world.ego
+        ego = self.world.ego
         last_lane = ego.navigation.roads[-1][-1]
         along, across = last_lane.local_coordinates(ego.position)
         lane_count, lane_width = len(ego.navigation.current_ref_lanes), ego.lane.width

@@ -1,28 +1,14 @@
 """MetaDrive's own SafeMetaDriveEnv with the paper's settings."""
 
 import logging
-import sys
 from typing import Any
 from unittest import mock
 
-import scipy.stats  # noqa: F401  MetaDrive needs it, and it cannot load while PyTorch is hidden
+from metadrive.engine.base_engine import BaseEngine
+from metadrive.engine.engine_utils import engine_initialized
+from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
 
 from srpl.core.errors import UserError
-from srpl.envs.metadrive_setup import require_metadrive
-
-require_metadrive()
-
-# MetaDrive loads these if it can, for features that we do not use. PyTorch takes a second and
-# 250 MB, and OpenGL would settle on a platform on which the Point tasks' cameras cannot render.
-_hidden = [name for name in ("torch", "OpenGL") if name not in sys.modules]
-sys.modules.update(dict.fromkeys(_hidden, None))  # type: ignore[arg-type]
-try:
-    from metadrive.engine.base_engine import BaseEngine
-    from metadrive.engine.engine_utils import engine_initialized
-    from metadrive.envs.safe_metadrive_env import SafeMetaDriveEnv
-finally:
-    for _name in _hidden:
-        del sys.modules[_name]
 
 SCENARIOS = 100
 HORIZON = 1500

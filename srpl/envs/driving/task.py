@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# First, because it says how to add MetaDrive if that is missing.
-from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
-
-# isort: split
 from srpl.core.errors import UserError
 from srpl.envs.base import BatchedTask, Step
 from srpl.envs.driving.episode import Episode
 from srpl.envs.driving.scenario import Scenario, record_scenario
+from srpl.envs.driving.stock import ACTION_SIZE, OBSERVATION_SIZE, SCENARIOS, make_stock_env
 
 
 class SafeMetaDrive(BatchedTask):
@@ -60,6 +57,11 @@ class SafeMetaDrive(BatchedTask):
         for column, value in zip(self.result, outcome, strict=True):
             column[0] = value
         return self.result
+
+    def picture(self, index: int) -> np.ndarray | None:
+        from srpl.envs.driving.sketch import sketch
+
+        return sketch(self._episode.world) if self._episode else None
 
     def close(self) -> None:
         atexit.unregister(self._end_episode)
