@@ -33,7 +33,8 @@ def _fast(settings: Settings, seconds: float) -> Measurement:
     agent: Any = build_agent(settings)
     with closing(agent):
         _visit_every_map(settings, agent.task)
-        if not settings.has_camera:  # a camera's epoch dwarfs the loading of compiled code
+        # A camera's epoch dwarfs the loading of compiled code, but S2C needs one to learn from.
+        if settings.s2c or not settings.has_camera:
             agent.train_epoch(0)
         stages = {"early": _time_epochs(agent, settings, seconds)}
         if _has_trained_policy(settings):
