@@ -18,6 +18,7 @@ from srpl.pipeline.plan import Hardware, Plan
 from srpl.pipeline.preflight import check_machine
 from srpl.pipeline.progress import progress_of
 from srpl.runs.resolve import resolve
+from srpl.runs.stored import RUNS, StoredRun
 from srpl.training.device import Card, memory_needed_mb, usable_cards
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -72,6 +73,28 @@ def test_times_are_those_of_the_cards_in_use(rates, name, count, room, cores, at
     text = plan("table1", Hardware(cores, True, found), **CAMERAS)
     assert f"{at_once} at a time on {count} × {name}, at rates measured on {name}" in text
     assert hours("take", text) == hours("or", text) == pytest.approx(expected, abs=0.01)
+
+
+def seconds_with(srpl=True, **changes):
+    return estimates.Speeds().on_cpu(resolve("PointGoal1", "CPO", srpl, 0, changes)).seconds
+
+
+def test_a_runs_time_follows_the_training_of_its_own_s2c():
+    baseline, usual = seconds_with(srpl=False), seconds_with()
+    assert seconds_with(**{"s2c.learn": False}) == pytest.approx(baseline, rel=0.05)
+    doubled = seconds_with(**{"s2c.update_every": 50})
+    assert doubled - usual == pytest.approx(usual - baseline, rel=0.05)
+    # docs/performance.md gives 10,099 steps/s against 3,268.
+    assert seconds_with(recipe="authors") / usual == pytest.approx(10_099 / 3268, rel=0.2)
+
+
+def test_own_runs_time_those_with_another_s2c_in_proportion():
+    shipped = seconds_with(recipe="authors") / seconds_with()
+    folder = RUNS / (run := resolve("PointGoal1", "CPO", True, 0, {"recipe": "authors"})).name
+    write_run(run, 0, 0)
+    taken = StoredRun.open(folder).record["seconds"]
+    assert seconds_with(recipe="authors") == pytest.approx(taken)
+    assert seconds_with() == pytest.approx(taken / shipped)
 
 
 def test_without_a_gpu_the_cameras_cost_and_the_way_round_them_are_named(dry_run):

@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -11,9 +12,11 @@ from srpl.agents.registry import ALGORITHMS, find_method
 from srpl.config.settings import Settings
 from srpl.core.errors import UserError
 from srpl.envs.registry import TASKS
+from srpl.runs.resolve import defaults, from_flat
 from srpl.runs.stored import RECORD, RUNS, read_record
 
 START_SECONDS = 3  # a job's imports and loading of compiled code
+S2C_WEIGHT_SECONDS = 3.5e-11  # to train one weight on one row, from PointGoal1's shipped rates
 RUN_MEGABYTES = 0.5
 IMAGE_BYTES = 16_400
 CUDA_MEGABYTES = 2000  # of the host's memory, for its libraries
@@ -45,21 +48,21 @@ class Speeds:
     """Times from this user's finished runs, or else from the shipped measurements."""
 
     def __init__(self) -> None:
-        self._own: dict[tuple[Kind, str], list[tuple[int, float]]] = defaultdict(list)
+        self._own: dict[tuple[Kind, str], list[tuple[Settings, float]]] = defaultdict(list)
         for path in RUNS.glob(f"*/*/*/{RECORD}"):
             try:
                 record, settings = read_record(path)
             except UserError:  # it matters only to the targets that use it, and they will say so
                 continue
             key = kind_of(settings), record.get("gpu") or ""
-            self._own[key].append((settings.steps, record["seconds"]))
+            self._own[key].append((settings, record["seconds"]))
 
     def on_cpu(self, settings: Settings) -> Timing | None:
         if own := self._own_timing(settings, ""):
             return own
         if shipped := _shipped_pace(kind_of(settings)):
             pace, warm_up = shipped
-            return Timing(settings.steps * pace + min(warm_up, settings.steps / 3000))
+            return Timing(_work(settings) * pace + min(warm_up, settings.steps / 3000))
         return self._own_timing(settings, "", shortest=0)
 
     def on_gpu(self, settings: Settings, card: str) -> Timing | None:
@@ -76,9 +79,41 @@ class Speeds:
 
     def _own_timing(self, settings: Settings, card: str, shortest: float = 0.1) -> Timing | None:
         """Runs much shorter than this one are mostly start-up."""
-        timed = self._own[kind_of(settings), card]
-        paces = [seconds / steps for steps, seconds in timed if steps >= shortest * settings.steps]
-        return Timing(settings.steps * median(paces), card=card) if paces else None
+        timed, least = self._own[kind_of(settings), card], shortest * settings.steps
+        paces = [seconds / _work(run) for run, seconds in timed if run.steps >= least]
+        return Timing(_work(settings) * median(paces), card=card) if paces else None
+
+
+def _work(settings: Settings) -> float:
+    """As many steps with the paper's S2C as would take this run's time."""
+    shipped = settings.s2c and not settings.has_camera and _shipped_pace(kind_of(settings))
+    if not shipped:
+        return settings.steps
+    pace, usual = shipped[0], _usual_s2c_pace(settings.env, settings.algo)
+    rest = max(pace - usual, pace / 4)  # a pace that is judged by relatives may be too short
+    return settings.steps * (rest + _s2c_pace(settings)) / (rest + usual)
+
+
+@cache
+def _usual_s2c_pace(env: str, algo: str) -> float:
+    """Not by `resolve`, since a plugin's task may be valid only with changes."""
+    values = {key: each.default for key, each in defaults(env, algo, True).items()}
+    return _s2c_pace(from_flat({"env": env, "algo": algo, "srpl": True, "seed": 0, **values}))
+
+
+def _s2c_pace(settings: Settings) -> float:
+    """Seconds of S2C's training for each environment step."""
+    if not ((s2c := settings.s2c) and s2c.learn):
+        return 0
+    hidden, classes = s2c.hidden_sizes or settings.hidden_sizes, s2c.horizon // s2c.bin_size
+    weights = sum(n * m for n, m in pairwise((_row_size(settings), *hidden, classes)))
+    period = s2c.update_every * (settings.environments if s2c.schedule == "rounds" else 1)
+    return S2C_WEIGHT_SECONDS * weights * s2c.batch_size * s2c.gradient_steps / period
+
+
+def _row_size(settings: Settings) -> float:
+    by_kind = bool(settings.s2c and settings.s2c.by_kind)  # its rows are that much longer
+    return TASKS[settings.env].observation_size * (1 + 1.2 * by_kind)
 
 
 @cache
@@ -132,11 +167,10 @@ def memory_mb(settings: Settings, gpu: bool = False) -> int:
 
 
 def checkpoint_mb(settings: Settings) -> float:
-    width = 4 * TASKS[settings.env].observation_size + IMAGE_BYTES * settings.has_camera
+    width = 4 * _row_size(settings) + IMAGE_BYTES * settings.has_camera
     states, transitions = 0.0, 0
     if (s2c := settings.s2c) and s2c.learn:
         states = min(settings.steps, s2c.replay_capacity(settings.steps_per_epoch, settings.steps))
-        states *= 1 + 1.2 * s2c.by_kind  # its rows are that much longer
     if settings.replay:
         transitions = min(settings.steps, settings.replay.size)
     return 1 + width * (states + 2 * transitions) / 1e6
