@@ -4,6 +4,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 from contextlib import suppress
 
 import psutil
@@ -39,6 +40,12 @@ def kill_a_job(process):
     return False
 
 
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 def test_the_same_command_carries_on_after_any_stop(tmp_path):
     def start(folder):
         return subprocess.Popen(
@@ -50,6 +57,29 @@ def test_the_same_command_carries_on_after_any_stop(tmp_path):
 
     stops = int(os.environ.get("SRPL_STOPS", 3))
     survives(start, [kill_snakemake, ctrl_c, kill_a_job], stops, tmp_path)
+
+
+def test_a_run_that_ends_after_its_workflow_is_trained_again_only_on_request(snakemake):
+    runs = snakemake.folder / "results/runs"
+    workflow = psutil.Popen([*SRPL, "run", *GRID], cwd=snakemake.folder)
+    while not (begun := list(runs.glob("*/*/*/settings.json"))):
+        assert workflow.poll() is None
+        time.sleep(0.01)
+    jobs = workflow.children(recursive=True)
+    workflow.kill()
+    orphan = begun[0].parent
+    while any(map(is_running, jobs)):
+        time.sleep(0.01)
+    workflow.wait()
+    ended = (orphan / "run.json").stat().st_mtime_ns
+
+    [other] = {runs / FIRST, runs / SECOND} - {orphan}
+    assert snakemake(*GRID).returncode == 0
+    assert (orphan / "run.json").stat().st_mtime_ns == ended and not list(runs.rglob("replaced"))
+    marker = f"./{other.relative_to(snakemake.folder)}/done"
+    assert snakemake(*GRID, "--forcerun", marker).returncode == 0
+    assert snakemake("--force", GRID[0], marker, *GRID[1:]).returncode == 0
+    assert sorted(runs.rglob("replaced/*")) == [other / "replaced/1", other / "replaced/2"]
 
 
 def test_damage_to_one_run_is_named_and_spares_the_others(snakemake):

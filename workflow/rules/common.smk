@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 from snakemake.settings.types import DeploymentMethod
 
@@ -39,9 +40,19 @@ def report_command(target):
 
 
 def forced_runs():
-    """Those that --forceall, --forcerun or --force names."""
-    training = (job for job in workflow.dag.needrun_jobs() if job.name.startswith("train_"))
-    return [job.wildcards.run for job in training if workflow.dag.reason(job).forced]
+    """Those that --forceall, --forcerun or --force names.
+
+    A job's own reason will not do: Snakemake also forces a job whose end it did not see.
+    """
+    typed, dag = workflow.dag_settings, workflow.dag
+    words = [*typed.forcerun, *(typed.targets if typed.forcetargets else ())]
+    files = {Path(word).resolve() for word in words}
+    return [
+        job.wildcards.run
+        for job in dag.needrun_jobs()
+        if job.name.startswith("train_")
+        and (job.rule in dag.forcerules or Path(job.output[0]).resolve() in files)
+    ]
 
 
 jobs = Jobs(or_exit(unpacked, config), lambda: workflow.dag_settings.targets)
