@@ -10,6 +10,7 @@ from srpl.core.compiled import vectorised
 from srpl.nets import layers
 from srpl.nets.adam import EPSILON, Adam, AdamState, adam_step
 from srpl.nets.mlp import MLP, aligned_zeros, softmax_in_place
+from srpl.nets.prefetch import prefetch_rows
 
 # A network's definition and masked weights, then its scratch arrays, of which the gradient is last.
 Workspace = tuple[Any, ...]
@@ -152,6 +153,7 @@ def _gather(
 ) -> None:
     for row in range(len(chosen)):
         wanted[row] = targets[chosen[row]]
+    prefetch_rows(inputs, chosen)
     for row in range(len(chosen)):
         source = chosen[row]
         for column in range(rows.shape[1]):
