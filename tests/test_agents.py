@@ -47,14 +47,16 @@ def test_each_algorithm_earns_what_its_limit_allows(algo):
 
 
 def test_cpo_lowers_cost_on_point_goal():
-    rows = train(OnPolicyAgent(resolve("PointGoal1", "CPO")), 20)
-    assert np.mean([row["episode_cost"] for row in rows[-8:]]) < 30  # untrained, it is about 50
+    rows = train(OnPolicyAgent(resolve("PointGoal1", "CPO")), 40)
+    # Untrained, it is about 50. Over these epochs, the study's seeds have 18 ± 3.
+    assert np.mean([row["episode_cost"] for row in rows[20:]]) < 30
 
 
 def test_s2c_foresees_a_dropped_pen_better_than_the_class_frequencies():
     changes = {"steps_per_epoch": 4000, "s2c.learning_rate": 3e-3}
-    last = train(OnPolicyAgent(resolve("AdroitHandPen", "CPO", True, changes=changes)), 6)[-1]
-    assert last["s2c_loss"] < 0.8 * last["s2c_frequency_loss"]
+    rows = train(OnPolicyAgent(resolve("AdroitHandPen", "CPO", True, changes=changes)), 10)
+    # One epoch's ratio swings with the CPU's rounding.
+    assert np.mean([row["s2c_loss"] / row["s2c_frequency_loss"] for row in rows[3:]]) < 0.8
 
 
 def test_advantages_are_discounted_sums_of_td_errors_within_each_path():

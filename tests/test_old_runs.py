@@ -44,7 +44,10 @@ def test_its_checkpoint_is_restored_whole_and_trains_on(old):
         live = agent.arrays()
         assert live.keys() == saved.keys() - {"log", "seconds"}
         for name, array in live.items():
-            np.testing.assert_array_equal(array, saved[name])
+            if name == "probe.s2c":  # computed anew from the weights, with this CPU's rounding
+                np.testing.assert_allclose(array, saved[name], rtol=1e-5)
+            else:
+                np.testing.assert_array_equal(array, saved[name])
     assert train(old.settings, folder)
     resumed = StoredRun.open(folder)
     assert [sitting["from_epoch"] for sitting in resumed.sittings] == [0, old.settings.epochs - 1]
