@@ -81,11 +81,16 @@ def report(
     targets: Targets = None,
     config: Config = None,
     files: ConfigFiles = None,
+    cores: Annotated[
+        int | None, Option(min=1, help="To draw on. Default: this machine's, up to four.")
+    ] = None,
     expect: Annotated[str | None, Option(hidden=True)] = None,  # the digest that a workflow saw
 ) -> None:
     """Write tables and figures from finished runs: by default, every one. It trains nothing."""
     from srpl.paper.config import gather, split_words
     from srpl.paper.request import Request, target_name
+    from srpl.pipeline.jobs import REPORT_CORES
+    from srpl.pipeline.machine import usable_cores
     from srpl.pipeline.outputs import kept_apart
     from srpl.report.build import build
 
@@ -99,7 +104,7 @@ def report(
         )
     with kept_apart(request):
         for name in names or ["report"]:
-            build(request, name)
+            build(request, name, cores or min(usable_cores(), REPORT_CORES))
 
 
 @app.command()

@@ -22,6 +22,7 @@ from srpl.training.device import memory_needed_mb
 
 # Snakemake deletes a job's declared outputs, so it is told only of these empty files.
 DONE, DONE_ON_GPU, EVALUATED = "done", "done-on-gpu", "evaluated"
+REPORT_CORES = 4  # that draw figures; more would wait for the one that makes them
 DEFAULT_TARGET = "table1"
 DAY_MINUTES = 24 * 60
 
@@ -82,6 +83,9 @@ class Jobs:
 
     def report_arguments(self, name: str) -> list[str]:
         return [name, *config_arguments(self.request), f"--expect={self.request.digest}"]
+
+    def report_cores(self, name: str) -> int:
+        return REPORT_CORES if name in ("report", "all") else 1
 
     def on_gpu(self, run: str) -> bool:
         return self.request.device == "cuda" and self._settings(run).has_camera

@@ -20,6 +20,7 @@ from srpl.report import (
     tradeoff,
 )
 from srpl.report.overview import write_overview
+from srpl.report.rendering import Renderer
 from srpl.report.results import Results, StudyResults
 from srpl.report.seeds import write_seeds
 from srpl.report.style import STYLE
@@ -42,29 +43,29 @@ WRITERS: dict[str, Callable[[Results], None]] = {
 }
 
 
-def build(request: Request, name: str) -> None:
-    if write_targets(request, request.find_targets(name)):
+def build(request: Request, name: str, cores: int = 1) -> None:
+    if write_targets(request, request.find_targets(name), cores):
         print(f"Written to {request.output_folder}")
     else:
         print(f"envs and algos select no run of {name}")
 
 
-@mpl.rc_context(STYLE)
-def write_targets(request: Request, targets: list[Target]) -> list[Results]:
+def write_targets(request: Request, targets: list[Target], cores: int = 1) -> list[Results]:
     """Several targets also get the verdicts and the report."""
-    library_of = cache(partial(StudyResults, request))
     request.check_size(targets)
-    # Every log is checked before any output is replaced.
-    loaded = [
-        Results(library_of(request.store_for(target)), target)
-        for target in targets
-        if request.series(target) or not target.series
-    ]
-    for results in loaded:
-        WRITERS[results.target.kind](results)
-    write_seeds(loaded)
-    if len(targets) > 1:
-        print(write_overview(library_of(request.store), loaded))
-    elif loaded:
-        print(*loaded[0].printed or [*loaded[0].findings, loaded[0].stamp], sep="\n")
+    with mpl.rc_context(STYLE), Renderer(min(cores, len(targets))) as renderer:
+        library_of = cache(partial(StudyResults, request, renderer=renderer))
+        # Every log is checked before any output is replaced.
+        loaded = [
+            Results(library_of(request.store_for(target)), target)
+            for target in targets
+            if request.series(target) or not target.series
+        ]
+        for results in loaded:
+            WRITERS[results.target.kind](results)
+        write_seeds(loaded)
+        if len(targets) > 1:
+            print(write_overview(library_of(request.store), loaded))
+        elif loaded:
+            print(*loaded[0].printed or [*loaded[0].findings, loaded[0].stamp], sep="\n")
     return loaded

@@ -17,8 +17,8 @@ from srpl.report.answer import MEANINGS, Answer
 from srpl.report.audit import audit
 from srpl.report.entries import Entry
 from srpl.report.forest import caption, forest
+from srpl.report.rendering import DPI, lay_out
 from srpl.report.results import Cell, Results
-from srpl.report.style import DPI, lay_out
 from srpl.report.verdicts import Verdicts, claim_rows, number_rows
 
 # What a reader can list alone, with the verdicts that belong to each.
@@ -53,11 +53,13 @@ def write_page(
         "entry_for": _entry_for,
         "embedded": lambda picture: _embedded(picture.path.read_bytes()),
     }
+    forests = [_drawn(forest(verdicts.gains, narrow)) for narrow in (False, True)]
+    whole.library.renderer.finish()  # the page embeds the figures' files
     page = templates.get_template("report.html").render(
         stamp=whole.stamp,
         answer=found,
         meanings=MEANINGS,
-        forests=[_drawn(forest(verdicts.gains, narrow)) for narrow in (False, True)],
+        forests=forests,
         forest_note=caption(verdicts.gains),
         groups={group: label for group, (label, _) in GROUPS.items()},
         tallies=verdicts.tallies(),

@@ -15,6 +15,7 @@ from srpl.config.values import show
 from srpl.paper.request import PAPER_SEEDS, Request
 from srpl.paper.series import Series, Target
 from srpl.report.metrics import METRICS, logs_each_episode
+from srpl.report.rendering import Renderer
 from srpl.runs.store import RunStore
 from srpl.runs.stored import PROGRESS, DivergedRun, StoredRun
 
@@ -61,9 +62,12 @@ class Cell:
 class StudyResults:
     """A request's stored runs. Each is read and checked once, however many targets show it."""
 
-    def __init__(self, request: Request, store: RunStore | None = None) -> None:
+    def __init__(
+        self, request: Request, store: RunStore | None = None, renderer: Renderer | None = None
+    ) -> None:
         self.request, self._paper = request, Request()
         self.store = store or request.store
+        self.renderer = renderer or Renderer()
         self._read_log = cache(pd.read_csv)
         self._cells: dict[str, Cell] = {}
 

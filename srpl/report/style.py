@@ -5,9 +5,7 @@ from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from srpl.core.files import replacing
 from srpl.report.results import Picture, Results
 from srpl.report.tables import write_csv
 
@@ -25,7 +23,6 @@ STYLE: Any = {
     "pdf.fonttype": 42,
 }
 PANEL_WIDTH, PANEL_HEIGHT = 3.3, 2.4
-DPI = 130
 NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
@@ -35,13 +32,6 @@ def new_figure(rows: float, columns: int) -> Figure:
         PANEL_HEIGHT * rows + 0.8,
     )  # with legend and captions
     return Figure(figsize=size, layout="constrained")
-
-
-def lay_out(figure: Figure) -> None:
-    """Once. While a figure has a layout engine, each save draws it twice."""
-    if figure.axes:
-        ConstrainedLayoutEngine().execute(figure)
-    figure.set_layout_engine(None)
 
 
 def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> None:
@@ -56,7 +46,6 @@ def save(figure: Figure, results: Results, numbers: pd.DataFrame, note: str) -> 
 
 
 def save_pictures(figure: Figure, results: Results, note: str) -> None:
-    """Without dates, so that equal runs give equal files."""
     inches, changed = figure.get_figwidth(), any(cell.changed for cell in results.cells)
     state = f" ({results.state})".replace(" ", NO_BREAK).replace(NO_BREAK, " ", 1)
     title = textwrap.fill(results.target.title + state * bool(results.state), int(inches * 11))
@@ -64,9 +53,5 @@ def save_pictures(figure: Figure, results: Results, note: str) -> None:
     footnote = textwrap.fill(f"{note} {results.stamp}".strip(), int(inches * 16))
     colour = "#B00020" if changed else "0.3"
     figure.supxlabel(footnote, fontsize=7.5, color=colour, parse_math=False)
-    lay_out(figure)
-    with replacing(results.path(".pdf")) as file:
-        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
-    with replacing(results.path(".png")) as file:
-        figure.savefig(file, format="png", dpi=DPI)
+    results.library.renderer.save(figure, results.path(".pdf"), results.path(".png"))
     results.pictures.append(Picture(results.target.title, results.path(".png"), note))

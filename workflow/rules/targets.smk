@@ -11,10 +11,11 @@ for target in TARGET_NAMES:
         localrule: True
         conda:
             CONDA
+        threads: jobs.report_cores(target)
         params:
             command=report_command(target),
         shell:
-            "{params.command:q} 2>&1 | tee {log:q}"
+            "{params.command:q} --cores={threads} 2>&1 | tee {log:q}"
 
 
 onstart:
