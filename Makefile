@@ -9,18 +9,22 @@ BIN := .venv/bin
 ENGINE ?= docker
 BUILD_FLAGS ?=
 
-.PHONY: demo test setup reference image image-test lock
+.PHONY: demo test lint pytest setup reference image image-test lock
 
 demo: setup
 	$(BIN)/srpl run table1 $(CORES:%=--cores %) --quiet rules host --config budget=smoke
 
-test: setup
+test: lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakemake --lint
 	$(BIN)/snakefmt --check Snakefile workflow
+
+pytest: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 setup: .venv/installed
